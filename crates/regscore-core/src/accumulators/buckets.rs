@@ -1,0 +1,198 @@
+//! Buckets that need no range in advance: they start as fine as the values and widen, a power of
+//! two at a time, until few enough are occupied. The width depends only on the set of values, so
+//! any split of the rows merges into the same buckets, and a stray value costs one bucket.
+
+use std::fmt::Debug;
+
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+pub(super) const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// How values fall into buckets. Each level's buckets are unions of the level below's.
+pub(super) trait Scheme: Clone + Debug {
+    type Key: Copy + Debug + Ord + Serialize + DeserializeOwned;
+    /// No value's key.
+    const VACANT: Self::Key;
+    const LEVELS: std::ops::RangeInclusive<u32>;
+    const MOST_BUCKETS: usize;
+
+    fn bucket(key: Self::Key, level: u32) -> Self::Key;
+
+    /// Where in the table to look first, and a hash for the stride from there.
+    fn probe(bucket: Self::Key, level: u32) -> (u64, u64);
+}
+
+/// A float with its last `level` bits dropped, never fewer than `FINEST`.
+#[derive(Clone, Debug)]
+pub(super) struct LeadingBits<const MOST: usize, const FINEST: u32>;
+
+impl<const MOST: usize, const FINEST: u32> Scheme for LeadingBits<MOST, FINEST> {
+    type Key = u64;
+    const VACANT: u64 = u64::MAX;
+    const LEVELS: std::ops::RangeInclusive<u32> = FINEST..=62;
+    const MOST_BUCKETS: usize = MOST;
+
+    #[inline(always)]
+    fn bucket(key: u64, level: u32) -> u64 {
+        key & (u64::MAX << level)
+    }
+
+    /// Neighbouring buckets take neighbouring slots, so that they never collide.
+    #[inline(always)]
+    fn probe(bucket: u64, level: u32) -> (u64, u64) {
+        let place = (bucket >> level << 1) | (bucket >> 63);
+        (place ^ ((place >> 11).wrapping_mul(MIX) >> 40), place)
+    }
+}
+
+/// The bits of a float, with −0 as 0.
+#[inline(always)]
+pub(super) fn bits(value: f64) -> u64 {
+    (value + 0.0).to_bits()
+}
+
+/// The least and greatest value of a [`LeadingBits`] bucket.
+pub(super) fn bounds(bucket: u64, level: u32) -> (f64, f64) {
+    let near = f64::from_bits(bucket).clamp(f64::MIN, f64::MAX);
+    let far = f64::from_bits(bucket | !(u64::MAX << level));
+    let far = if far.is_finite() { far } else { f64::MAX.copysign(near) };
+    (near.min(far), near.max(far))
+}
+
+/// `N` sums for each occupied bucket, in an open-addressed table.
+#[derive(Clone, Debug)]
+pub(super) struct Buckets<S: Scheme, const N: usize> {
+    level: u32,
+    occupied: usize,
+    slots: Vec<(S::Key, [f64; N])>,
+}
+
+impl<S: Scheme, const N: usize> Default for Buckets<S, N> {
+    fn default() -> Self {
+        Self::with_room(*S::LEVELS.start(), 0)
+    }
+}
+
+impl<S: Scheme, const N: usize> Buckets<S, N> {
+    fn with_room(level: u32, buckets: usize) -> Self {
+        Self {
+            level,
+            occupied: 0,
+            slots: vec![(S::VACANT, [0.0; N]); (3 * buckets).next_power_of_two().max(4)],
+        }
+    }
+
+    pub fn level(&self) -> u32 {
+        self.level
+    }
+
+    /// Call [`Self::settle`] after each few thousand of these.
+    #[inline(always)]
+    pub fn add(&mut self, key: S::Key, terms: [f64; N]) {
+        let bucket = S::bucket(key, self.level);
+        let home = S::probe(bucket, self.level).0 as usize & (self.slots.len() - 1);
+        let slot = &mut self.slots[home];
+        let sums = if slot.0 == bucket { &mut slot.1 } else { self.find_or_insert(bucket) };
+        for (sum, term) in sums.iter_mut().zip(terms) {
+            *sum += term;
+        }
+    }
+
+    #[inline(never)]
+    fn find_or_insert(&mut self, bucket: S::Key) -> &mut [f64; N] {
+        if 2 * self.occupied >= self.slots.len() {
+            self.rebuild(self.level);
+        }
+        let (home, hash) = S::probe(bucket, self.level);
+        let (mask, stride) = (self.slots.len() - 1, (hash.wrapping_mul(MIX) >> 40) as usize | 1);
+        let mut index = home as usize & mask;
+        while self.slots[index].0 != bucket && self.slots[index].0 != S::VACANT {
+            index = (index + stride) & mask;
+        }
+        let slot = &mut self.slots[index];
+        self.occupied += usize::from(slot.0 == S::VACANT);
+        slot.0 = bucket;
+        &mut slot.1
+    }
+
+    fn rebuild(&mut self, level: u32) {
+        let old = std::mem::replace(self, Self::with_room(level, self.occupied));
+        old.entries().for_each(|(key, sums)| self.add(key, sums));
+    }
+
+    /// Widens the buckets just as far as their limit needs.
+    pub fn settle(&mut self) {
+        if self.occupied <= S::MOST_BUCKETS {
+            return;
+        }
+        let fits = |level| {
+            let mut trial = Buckets::<S, 0>::with_room(level, self.occupied);
+            self.entries().for_each(|(key, _)| trial.add(key, []));
+            trial.occupied <= S::MOST_BUCKETS
+        };
+        // Only the first widening is by many levels.
+        let (mut low, mut high) = (self.level + 1, *S::LEVELS.end());
+        if self.level > *S::LEVELS.start() && fits(low) {
+            high = low;
+        }
+        while low < high {
+            let middle = (low + high) / 2;
+            if fits(middle) { high = middle } else { low = middle + 1 }
+        }
+        self.rebuild(high);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        if other.level > self.level {
+            self.rebuild(other.level);
+        }
+        other.entries().for_each(|(key, sums)| self.add(key, sums));
+        self.settle();
+    }
+
+    fn entries(&self) -> impl Iterator<Item = (S::Key, [f64; N])> + '_ {
+        self.slots.iter().copied().filter(|slot| slot.0 != S::VACANT)
+    }
+
+    pub fn by_key(&self) -> Vec<(S::Key, [f64; N])> {
+        let mut entries: Vec<_> = self.entries().collect();
+        entries.sort_unstable_by_key(|entry| entry.0);
+        entries
+    }
+}
+
+impl<S: Scheme<Key = u64>, const N: usize> Buckets<S, N> {
+    /// From the lowest value to the highest.
+    pub fn by_value(&self) -> Vec<(u64, [f64; N])> {
+        let mut entries: Vec<_> = self.entries().collect();
+        entries.sort_unstable_by(|a, b| f64::from_bits(a.0).total_cmp(&f64::from_bits(b.0)));
+        entries
+    }
+}
+
+impl<S: Scheme, const N: usize> PartialEq for Buckets<S, N> {
+    fn eq(&self, other: &Self) -> bool {
+        self.level == other.level && self.by_key() == other.by_key()
+    }
+}
+
+/// Saved as the level, the keys in order, and their sums end to end: nothing of the table's layout.
+impl<S: Scheme, const N: usize> Serialize for Buckets<S, N> {
+    fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+        let (keys, sums): (Vec<_>, Vec<_>) = self.by_key().into_iter().unzip();
+        (self.level, keys, sums.as_flattened()).serialize(serializer)
+    }
+}
+
+impl<'de, S: Scheme, const N: usize> Deserialize<'de> for Buckets<S, N> {
+    fn deserialize<R: Deserializer<'de>>(deserializer: R) -> Result<Self, R::Error> {
+        let (level, keys, sums) = <(u32, Vec<S::Key>, Vec<f64>)>::deserialize(deserializer)?;
+        if !S::LEVELS.contains(&level) || keys.len() * N != sums.len() {
+            return Err(R::Error::custom("inconsistent buckets"));
+        }
+        let mut buckets = Self::with_room(level, keys.len());
+        keys.into_iter().zip(sums.as_chunks::<N>().0).for_each(|(key, sums)| buckets.add(key, *sums));
+        Ok(buckets)
+    }
+}

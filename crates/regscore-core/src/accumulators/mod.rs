@@ -1,0 +1,64 @@
+//! Mergeable states, one a file.
+//!
+//! Their serialised form is the state file's format: a change to a field needs a new format version.
+
+mod bins;
+mod buckets;
+mod grid;
+mod histogram;
+mod loss;
+mod median;
+mod moments;
+mod null_deviance;
+mod paired;
+mod segments;
+mod summary;
+mod worst;
+
+pub use bins::{Bin, PredictionBins};
+pub use grid::{Density, DensityCell, Grid};
+pub use histogram::{Distribution, ResidualHistogram};
+pub use loss::MeanLoss;
+pub use median::MedianError;
+pub use moments::Moments;
+pub use null_deviance::NullDeviance;
+pub use paired::Paired;
+pub use segments::{SegmentKey, Segments};
+pub use summary::{Summary, Tails};
+pub use worst::{Worst, WorstRow};
+
+use crate::Block;
+
+/// A state over rows. However the rows are split, merging the parts in order gives the state of
+/// the whole, up to rounding.
+pub trait Accumulator {
+    fn update(&mut self, block: Block<'_>);
+
+    /// Takes in the rows that `other` saw. Both must have been made with the same parameters.
+    fn merge(&mut self, other: &Self);
+}
+
+/// A part of the state that a run may not have asked for.
+impl<A: Accumulator> Accumulator for Option<A> {
+    fn update(&mut self, block: Block<'_>) {
+        if let Some(part) = self {
+            part.update(block);
+        }
+    }
+
+    fn merge(&mut self, other: &Self) {
+        if let (Some(part), Some(other)) = (self, other) {
+            part.merge(other);
+        }
+    }
+}
+
+impl<A: Accumulator> Accumulator for Vec<A> {
+    fn update(&mut self, block: Block<'_>) {
+        self.iter_mut().for_each(|part| part.update(block));
+    }
+
+    fn merge(&mut self, other: &Self) {
+        self.iter_mut().zip(other).for_each(|(part, other)| part.merge(other));
+    }
+}

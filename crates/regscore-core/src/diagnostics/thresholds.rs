@@ -1,0 +1,42 @@
+//! Every threshold of every rule. They are conventions; docs/diagnostics.md explains them.
+
+/// Under this many rows (Kish's count, with weights) there are no intervals, findings or verdict.
+pub const MIN_ROWS: f64 = 30.0;
+/// Standard errors each side of a 95% interval.
+pub const Z_95: f64 = 1.959_963_984_540_054;
+/// Standard errors at which an effect is clear.
+pub const Z_CLEAR: f64 = 3.0;
+
+/// Test over train, for both RMSE and MAE.
+pub const GAP_RATIO: f64 = 1.25;
+pub const BETTER_RATIO: f64 = 0.8;
+/// A gap is overfitting, not mild, if it costs this much R² or reaches this RMSE ratio.
+pub const OVERFIT_R2_COST: f64 = 0.05;
+pub const OVERFIT_RATIO: f64 = 3.0;
+/// Underfitting: both R² under the first, and train R² plus two standard errors under the second.
+pub const UNDERFIT_R2: f64 = 0.3;
+pub const UNDERFIT_R2_BOUND: f64 = 0.4;
+/// Target shift: the mean moves by this many train SDs, or the SD by this factor.
+pub const SHIFT_OF_MEAN: f64 = 0.25;
+pub const SHIFT_OF_SD: f64 = 1.5;
+/// New bias: its share of the rise in MSE.
+pub const NEW_BIAS_SHARE: f64 = 0.25;
+
+pub const WORSE_THAN_MEAN_R2: f64 = -0.05;
+/// The mean residual over the RMSE.
+pub const BIAS_SHARE: f64 = 0.2;
+/// The share of the MSE that a line, or a curve beyond it, must hold.
+pub const PATTERN_SHARE: f64 = 0.1;
+pub const Z_SCALE: f64 = 3.5;
+/// χ² at p = 0.001, for 1 to 8 degrees of freedom.
+pub const CHI_SQUARED: [f64; 8] = [10.828, 13.816, 16.266, 18.467, 20.515, 22.458, 24.322, 26.124];
+/// Funnel: the share of predictions at each end, and the ratios of their MAE and their SD.
+pub const FUNNEL_END: f64 = 0.3;
+pub const FUNNEL_MAE_RATIO: f64 = 2.0;
+pub const FUNNEL_SD_RATIO: f64 = 1.5;
+/// RMSE over MAE; normal errors give 1.25.
+pub const OUTLIER_RATIO: f64 = 1.6;
+
+/// Residual bins are reported in one group for this many rows, within these bounds.
+pub const ROWS_A_GROUP: f64 = 20.0;
+pub const GROUPS: std::ops::RangeInclusive<usize> = 3..=10;

@@ -1,0 +1,48 @@
+//! Regression metrics from mergeable sums: slices in, states out. No files and no threads.
+//!
+//! Feed an [`Accumulator`] any number of [`Block`]s, merge accumulators that saw other rows, and
+//! read the metrics at the end:
+//!
+//! ```
+//! use regscore_core::{Accumulator, Block, Moments};
+//!
+//! let mut monday = Moments::default();
+//! monday.update(Block::new(&[200.0, 300.0], &[210.0, 280.0]));
+//! let mut tuesday = Moments::default();
+//! tuesday.update(Block::new(&[400.0, 500.0], &[400.0, 470.0]));
+//!
+//! monday.merge(&tuesday);
+//! assert_eq!(monday.mae(), Ok(15.0));
+//! assert_eq!(monday.r2(), Ok(0.972));
+//! ```
+//!
+//! A value that does not exist says why:
+//!
+//! ```
+//! use regscore_core::{Accumulator, Block, Moments, Undefined};
+//!
+//! let mut moments = Moments::default();
+//! moments.update(Block::new(&[5.0, 5.0], &[4.0, 6.0]));
+//! assert_eq!(moments.r2(), Err(Undefined::ConstantTarget));
+//! ```
+//!
+//! A [`State`] holds the accumulators of every set and model, and a [`Report`] explains one.
+
+pub mod accumulators;
+mod block;
+pub mod diagnostics;
+pub mod gates;
+pub mod kernels;
+pub mod metrics;
+pub mod report;
+mod settings;
+mod state;
+mod sum;
+pub mod wording;
+
+pub use accumulators::{Accumulator, Moments, Summary};
+pub use block::Block;
+pub use metrics::{Metric, OptionalMetric, Undefined, Value};
+pub use report::{Report, ReportOptions};
+pub use settings::{Model, Settings};
+pub use state::{InputRecord, MAX_SEGMENTS, MAX_SETS, ModelState, SetState, State, Unmatched};

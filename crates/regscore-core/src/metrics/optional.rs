@@ -1,0 +1,153 @@
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::{DEFAULT_METRICS, Direction, Loss, Metric, Unit};
+use crate::wording::did_you_mean;
+
+/// How an optional metric follows from the state.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Formula {
+    Mean(Loss),
+    RootMean(Loss),
+    /// The share of the Tweedie deviance that the model explains.
+    D2 {
+        power: f64,
+    },
+    MedianError,
+}
+
+/// One entry of [`OPTIONAL_METRICS`].
+pub struct Declaration {
+    pub name: &'static str,
+    pub parameter: Option<Parameter>,
+    label: &'static str,
+    unit: Unit,
+    formula: fn(f64) -> Formula,
+}
+
+#[derive(Clone, Copy)]
+pub struct Parameter {
+    pub name: &'static str,
+    allowed: &'static str,
+    example: f64,
+    admits: fn(f64) -> bool,
+}
+
+const QUANTILE: Option<Parameter> = Some(Parameter {
+    name: "QUANTILE",
+    allowed: "from 0 to 1",
+    example: 0.9,
+    admits: |q| (0.0..=1.0).contains(&q),
+});
+const DELTA: Option<Parameter> =
+    Some(Parameter { name: "DELTA", allowed: "above 0", example: 1.0, admits: |delta| delta > 0.0 });
+const POWER: Option<Parameter> = Some(Parameter {
+    name: "POWER",
+    allowed: "at most 0, or at least 1",
+    example: 1.5,
+    admits: |p| p <= 0.0 || p >= 1.0,
+});
+
+const fn declare(
+    name: &'static str,
+    parameter: Option<Parameter>,
+    label: &'static str,
+    unit: Unit,
+    formula: fn(f64) -> Formula,
+) -> Declaration {
+    Declaration { name, parameter, label, unit, formula }
+}
+
+#[rustfmt::skip]
+pub static OPTIONAL_METRICS: [Declaration; 12] = {
+    use {Formula::*, Unit::*};
+    [
+        declare("smape", None, "sMAPE", Fraction, |_| Mean(Loss::Smape)),
+        declare("msle", None, "MSLE", Derived, |_| Mean(Loss::SquaredLog)),
+        declare("rmsle", None, "RMSLE", Derived, |_| RootMean(Loss::SquaredLog)),
+        declare("median_ae", None, "Median AE", Target, |_| MedianError),
+        declare("pinball", QUANTILE, "Pinball", Target, |quantile| Mean(Loss::Pinball { quantile })),
+        declare("huber", DELTA, "Huber", Derived, |delta| Mean(Loss::Huber { delta })),
+        declare("tweedie", POWER, "Tweedie deviance", Derived, |power| Mean(Loss::Tweedie { power })),
+        declare("poisson", None, "Poisson deviance", Derived, |_| Mean(Loss::Tweedie { power: 1.0 })),
+        declare("gamma", None, "Gamma deviance", Derived, |_| Mean(Loss::Tweedie { power: 2.0 })),
+        declare("d2_tweedie", POWER, "D² Tweedie", Score, |power| D2 { power }),
+        declare("d2_poisson", None, "D² Poisson", Score, |_| D2 { power: 1.0 }),
+        declare("d2_gamma", None, "D² gamma", Score, |_| D2 { power: 2.0 }),
+    ]
+};
+
+impl Declaration {
+    /// As a user would type it: `huber:DELTA`.
+    pub fn usage(&self) -> String {
+        self.parameter.map_or(self.name.into(), |parameter| format!("{}:{}", self.name, parameter.name))
+    }
+}
+
+/// A metric that costs something, so a run must ask for it. Its key is its name as typed.
+///
+/// ```
+/// let pinball: regscore_core::OptionalMetric = "pinball:0.9".parse().unwrap();
+/// assert_eq!(pinball.metric.label, "Pinball 0.9");
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct OptionalMetric {
+    pub metric: Metric,
+    pub formula: Formula,
+}
+
+impl FromStr for OptionalMetric {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let typed = typed.trim();
+        let (name, argument) = typed.split_once(':').map_or((typed, None), |(name, rest)| (name, Some(rest)));
+        let Some(declared) =
+            OPTIONAL_METRICS.iter().find(|declared| declared.name.eq_ignore_ascii_case(name))
+        else {
+            return Err(unknown(name));
+        };
+        let (value, label) = match (declared.parameter, argument) {
+            (None, None) => (0.0, declared.label.to_string()),
+            (None, Some(_)) => return Err(format!("{name} takes no parameter")),
+            (Some(Parameter { name: what, allowed, example, admits }), argument) => {
+                let value = argument.and_then(|text| text.trim().parse::<f64>().ok());
+                let value = value.filter(|&value| value.is_finite() && admits(value)).ok_or_else(|| {
+                    format!("{name} needs a {} {allowed}, as in {name}:{example}", what.to_lowercase())
+                })?;
+                (value, format!("{} {value}", declared.label))
+            }
+        };
+        let direction = if declared.unit == Unit::Score { Direction::Higher } else { Direction::Lower };
+        let metric =
+            Metric { key: typed.to_string().into(), label: label.into(), unit: declared.unit, direction };
+        Ok(Self { metric, formula: (declared.formula)(value) })
+    }
+}
+
+fn unknown(name: &str) -> String {
+    let all = OPTIONAL_METRICS.iter().map(Declaration::usage).collect::<Vec<_>>().join(", ");
+    if DEFAULT_METRICS.iter().any(|default| default.metric.key.eq_ignore_ascii_case(name)) {
+        return format!(
+            "{name} is a default metric, so there is no need to ask for it. The optional ones are {all}"
+        );
+    }
+    let nearest = did_you_mean(name, OPTIONAL_METRICS.iter().map(|declared| declared.name));
+    format!("there is no metric called {name:?}.{nearest} The optional ones are {all}")
+}
+
+impl TryFrom<String> for OptionalMetric {
+    type Error = String;
+
+    fn try_from(typed: String) -> Result<Self, String> {
+        typed.parse()
+    }
+}
+
+impl From<OptionalMetric> for String {
+    fn from(optional: OptionalMetric) -> String {
+        optional.metric.key.into_owned()
+    }
+}

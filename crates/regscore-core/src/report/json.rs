@@ -1,0 +1,129 @@
+//! The shape of the JSON report.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
+use super::{Report, Segment, SetResult};
+use crate::Settings;
+use crate::accumulators::WorstRow;
+use crate::metrics::{Metric, Value, default_values};
+
+const SCHEMA: u32 = 1;
+
+/// Pairs as an object, and items as a list, without collecting either.
+struct Object<I>(I);
+struct List<I>(I);
+
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Object<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.clone())
+    }
+}
+
+impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// A part of the report, with what it takes to name its columns.
+struct Within<T, C>(T, C);
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("schema", &SCHEMA)?;
+        map.serialize_entry("files", &self.inputs.len())?;
+        map.serialize_entry("weight", &self.settings.weight)?;
+        map.serialize_entry(
+            "results",
+            &List(self.results.iter().map(|result| Within(result, &self.settings))),
+        )?;
+        map.serialize_entry("verdicts", &self.verdicts)?;
+        map.serialize_entry("comparisons", &self.comparisons)?;
+        if let Some(unmatched) = &self.unmatched {
+            map.serialize_entry("unmatched", unmatched)?;
+        }
+        map.serialize_entry("gates", &self.gates)?;
+        map.serialize_entry("notes", &self.notes)?;
+        map.end()
+    }
+}
+
+fn metric_entries<'a, M: SerializeMap>(
+    map: &mut M,
+    values: impl Iterator<Item = (&'a Metric, Value)> + Clone,
+) -> Result<(), M::Error> {
+    map.serialize_entry("metrics", &Object(values.clone().map(|(metric, value)| (&metric.key, value.ok()))))?;
+    map.serialize_entry(
+        "undefined",
+        &Object(values.filter_map(|(metric, value)| Some((&metric.key, value.err()?)))),
+    )
+}
+
+impl Serialize for Within<&SetResult, &Settings> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Within(result, settings) = *self;
+        let measured = result.measurements.iter();
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("set", &result.set)?;
+        map.serialize_entry("actual", &result.actual)?;
+        map.serialize_entry("predicted", &result.predicted)?;
+        map.serialize_entry("rows", &result.rows)?;
+        map.serialize_entry("skipped", &result.skipped)?;
+        map.serialize_entry("zero_actuals", &result.zero_actuals)?;
+        metric_entries(&mut map, measured.clone().map(|m| (&m.metric, m.value)))?;
+        map.serialize_entry(
+            "approximate",
+            &List(measured.clone().filter(|m| m.approximate).map(|m| &m.metric.key)),
+        )?;
+        map.serialize_entry(
+            "intervals",
+            &Object(measured.filter_map(|m| Some((&m.metric.key, m.interval?)))),
+        )?;
+        map.serialize_entry("findings", &result.findings)?;
+        if let Some(residuals) = &result.residuals {
+            map.serialize_entry("residuals", residuals)?;
+        }
+        if settings.worst > 0 {
+            map.serialize_entry(
+                "worst",
+                &List(result.worst.iter().map(|row| Within(row, &settings.show[..]))),
+            )?;
+        }
+        if !settings.by.is_empty() {
+            let context = (&settings.by[..], result.features);
+            map.serialize_entry(
+                "segments",
+                &List(result.segments.iter().map(|segment| Within(segment, context))),
+            )?;
+        }
+        map.end()
+    }
+}
+
+impl Serialize for Within<&WorstRow, &[String]> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Within(row, shown) = *self;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("file", &row.file)?;
+        map.serialize_entry("row", &row.row)?;
+        map.serialize_entry("actual", &row.actual)?;
+        map.serialize_entry("predicted", &row.predicted)?;
+        map.serialize_entry("residual", &row.residual())?;
+        map.serialize_entry("columns", &Object(shown.iter().zip(&row.columns)))?;
+        map.end()
+    }
+}
+
+impl Serialize for Within<&Segment, (&[String], Option<u64>)> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Within(segment, (by, features)) = *self;
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("by", &Object(by.iter().zip(&segment.key)))?;
+        map.serialize_entry("rows", &segment.moments.rows())?;
+        map.serialize_entry("zero_actuals", &segment.moments.zero_actuals())?;
+        map.serialize_entry("error_share", &segment.error_share)?;
+        metric_entries(&mut map, default_values(&segment.moments, features))?;
+        map.end()
+    }
+}

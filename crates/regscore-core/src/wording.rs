@@ -1,0 +1,90 @@
+//! Numbers and suggestions as people read them, for messages and tables alike.
+
+use crate::metrics::Unit;
+
+/// `1234567` as `1,234,567`.
+pub fn count(number: u64) -> String {
+    let digits = number.to_string();
+    let mut grouped = String::new();
+    for (index, digit) in digits.chars().enumerate() {
+        if index > 0 && (digits.len() - index).is_multiple_of(3) {
+            grouped.push(',');
+        }
+        grouped.push(digit);
+    }
+    grouped
+}
+
+/// `1 row`, `2,000 rows`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// At least `digits` significant digits; an exponent only for the very large and very small.
+///
+/// ```
+/// use regscore_core::wording::significant;
+/// assert_eq!(significant(18.708, 4), "18.71");
+/// assert_eq!(significant(-1234567.8, 4), "-1,234,568");
+/// assert_eq!(significant(0.00000012346, 4), "1.235e-7");
+/// ```
+pub fn significant(value: f64, digits: usize) -> String {
+    if value == 0.0 {
+        return "0".into();
+    }
+    let scientific = format!("{value:.*e}", digits.saturating_sub(1));
+    let Some(exponent @ -4..=11) = scientific.rsplit('e').next().and_then(|text| text.parse::<i32>().ok())
+    else {
+        return scientific;
+    };
+    let fixed = format!("{:.*}", (digits as i32 - 1 - exponent).max(0) as usize, value.abs());
+    let (whole, fraction) = fixed.split_at(fixed.find('.').unwrap_or(fixed.len()));
+    format!("{}{}{fraction}", if value < 0.0 { "-" } else { "" }, count(whole.parse().unwrap_or_default()))
+}
+
+/// A fraction as a percentage.
+pub fn percent(fraction: f64, digits: usize) -> String {
+    format!("{}%", significant(fraction * 100.0, digits))
+}
+
+/// R² and its like: `decimals` places, and more where that would round a flawed model up to 1.
+pub fn score(value: f64, decimals: usize) -> String {
+    if value.abs() >= 100.0 {
+        return significant(value, 4);
+    }
+    let needed = if value < 1.0 { (-(1.0 - value).log10()).ceil() as usize } else { 0 };
+    let text = format!("{value:.*}", decimals.max(needed.min(10)));
+    text.strip_prefix('-')
+        .filter(|size| size.trim_matches(['0', '.']).is_empty())
+        .map_or(text.clone(), String::from)
+}
+
+/// A metric's value as tables show it.
+pub fn in_unit(value: f64, unit: Unit) -> String {
+    match unit {
+        Unit::Target | Unit::Derived => significant(value, 4),
+        Unit::Fraction => percent(value, 3),
+        Unit::Score => score(value, 4),
+    }
+}
+
+/// `4.02×`.
+pub fn times(ratio: f64) -> String {
+    format!("{}×", significant(ratio, 3))
+}
+
+/// ` Did you mean "price"?`, with its leading space, or nothing if no candidate is close.
+pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let typed = typed.to_lowercase();
+    let likeness = |name: &str| {
+        let name = name.to_lowercase();
+        strsim::normalized_damerau_levenshtein(&typed, &name) + strsim::jaro_winkler(&typed, &name)
+    };
+    let nearest = candidates
+        .into_iter()
+        .map(|name| (likeness(name), name))
+        .reduce(|a, b| if b.0 > a.0 { b } else { a });
+    nearest
+        .filter(|nearest| nearest.0 >= 1.25)
+        .map_or(String::new(), |(_, name)| format!(" Did you mean {name:?}?"))
+}
