@@ -54,7 +54,7 @@ impl Settings {
         }
         let switch = |on: bool| String::from(if on { "on" } else { "off" });
         let mut metrics: Vec<&str> = self.metrics.iter().map(|optional| &*optional.metric.key).collect();
-        metrics.sort_unstable();
+        metrics.sort_by_key(|key| key.to_lowercase());
         [
             ("the actual column (-y)", list(self.models.iter().map(|model| &*model.actual))),
             ("the predicted column (-p)", list(self.models.iter().map(|model| &*model.predicted))),

@@ -44,7 +44,10 @@ impl Estimates {
         let relative = |second: f64, first: f64, mean: f64| {
             if mean == 0.0 { 0.0 } else { error(second / mean / mean - 2.0 * first / mean + ones) }
         };
-        let (error_kurtosis, actual_kurtosis) = (tails.fourth / mse / mse, c4 / variance / variance);
+        // Fourth powers that underflowed would pass for an interval of no width.
+        let intact = |sum: f64, square: f64| if square == 0.0 || sum.is_normal() { sum } else { f64::NAN };
+        let (e4, c4) = (intact(tails.fourth, mse), intact(c4, variance));
+        let (error_kurtosis, actual_kurtosis) = (e4 / mse / mse, c4 / variance / variance);
         Self {
             effective_rows: moments.weight().powi(2) / ones,
             mae,
@@ -55,7 +58,7 @@ impl Estimates {
             actual_mean,
             actual_sd: variance.sqrt(),
             ln_mae_error: relative(e2, tails.absolute, mae),
-            ln_rmse_error: relative(tails.fourth, e2, mse) / 2.0,
+            ln_rmse_error: relative(e4, e2, mse) / 2.0,
             ln_unexplained_error: match mse {
                 0.0 => 0.0,
                 _ => error(error_kurtosis + actual_kurtosis - 2.0 * e2c2 / mse / variance),

@@ -28,6 +28,7 @@ pub(super) fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64
 /// ln(`above` / `below`) for positive values, given their `difference`, which keeps the digits that
 /// the ratio would lose near 1.
 #[inline(always)]
+#[allow(clippy::manual_range_contains, reason = "`contains` short-circuits, which is a branch")]
 pub(super) fn ln_ratio(above: f64, below: f64, difference: f64) -> f64 {
     // 2·atanh(s) = 2s·(1 + s²/3 + s⁴/5 + …)
     const SERIES: [f64; 10] = {

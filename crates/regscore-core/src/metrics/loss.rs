@@ -21,6 +21,9 @@ impl Loss {
     pub(crate) fn total(self, piece: Block<'_>) -> Option<f64> {
         match self {
             Self::Smape => Some(sum_terms(piece, |y, p| {
+                // Dividing by a sum that overflowed would read as no error.
+                let shrink = if y.abs() + p.abs() > f64::MAX { 0.5 } else { 1.0 };
+                let (y, p) = (y * shrink, p * shrink);
                 let size = y.abs() + p.abs();
                 if size == 0.0 { 0.0 } else { 2.0 * ((y - p).abs() / size) }
             })),
