@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use crate::diagnostics::thresholds::MIN_ROWS;
-use crate::diagnostics::{FindingKind, Verdict, VerdictKind};
+use crate::diagnostics::{FindingKind, VerdictKind};
 use crate::metrics::{DEFAULT_METRICS, OPTIONAL_METRICS, Unit};
 use crate::report::SetResult;
 use crate::wording::{count, did_you_mean};
@@ -80,15 +80,13 @@ impl Gate {
             (Some(Unit::Fraction), false) if number >= 1.0 => {
                 return Err(format!(
                     "{digits} may mean {digits}% or {}%; write the one that you mean, with its % sign",
-                    number * 100.0
+                    move_point(number, 2)
                 ));
             }
             (Some(Unit::Fraction | Unit::Score), _) | (_, false) => {}
             (_, true) => return Err(format!("{} is not a percentage; leave out the % sign", quantity.key())),
         }
-        // Moving the decimal point in the text keeps 7% exactly equal to 0.07.
-        let bound =
-            if in_percent { format!("{number}e-2").parse().unwrap_or(number / 100.0) } else { number };
+        let bound = if in_percent { move_point(number, -2) } else { number };
         Ok(Self {
             text: text.trim().into(),
             set,
@@ -190,19 +188,37 @@ impl Gate {
         report.results.iter().filter(covered).map(outcome).collect()
     }
 
+    /// No rule fires on an undefined metric, and that silence must not pass for a clean result.
+    fn undefined_evidence(&self, report: &Report, result: &SetResult) -> Option<String> {
+        let (key, reads_training) = match self.test {
+            Test::Bound { .. } => return None,
+            Test::Verdict(VerdictKind::Underfitting) => ("r2", true),
+            Test::Verdict(_) | Test::Gap => ("rmse", true),
+            Test::Finding(FindingKind::WorseThanMean) => ("r2", false),
+            Test::Finding(_) => ("rmse", false),
+        };
+        // The training set's results come first.
+        let training = report.results.iter().find(|train| {
+            reads_training && (&train.actual, &train.predicted) == (&result.actual, &result.predicted)
+        });
+        std::iter::once(result)
+            .chain(training)
+            .find_map(|read| Some(format!("{key} is undefined on {}: {}", read.set, read.value(key)?.err()?)))
+    }
+
     fn judge(&self, report: &Report, result: &SetResult) -> Result<(bool, Option<f64>, String), String> {
         let verdict = || {
-            let same = |v: &&Verdict| {
-                (&v.set, &v.actual, &v.predicted) == (&result.set, &result.actual, &result.predicted)
-            };
-            report.verdicts.iter().find(same).ok_or_else(|| self.checks_nothing("there is no verdict"))
+            let verdict = report.verdicts.iter().find(|verdict| verdict.is_about(result));
+            verdict.ok_or_else(|| self.checks_nothing("there is no verdict"))
         };
+        if let Some(message) = self.undefined_evidence(report, result) {
+            return Ok((false, None, message));
+        }
         Ok(match &self.test {
             Test::Verdict(kind) => {
                 (verdict()?.kind != *kind, None, format!("the verdict is {}", verdict()?.kind.key()))
             }
             Test::Gap if verdict()?.gap => (false, verdict()?.rmse_ratio, "there is a gap".into()),
-            Test::Gap if result.estimates.rmse.is_nan() => (false, None, "rmse is undefined".into()),
             Test::Gap => (true, verdict()?.rmse_ratio, "there is no gap".into()),
             Test::Finding(_) if !result.estimates.has_enough_rows() => {
                 (false, None, format!("it can't be checked on under {MIN_ROWS} rows"))
@@ -244,6 +260,11 @@ impl Gate {
             }
         })
     }
+}
+
+/// `number` times 10 to the power `places`. Doing it in text keeps 7% exactly equal to 0.07.
+fn move_point(number: f64, places: i32) -> f64 {
+    format!("{number}e{places}").parse().unwrap_or(number * 10f64.powi(places))
 }
 
 fn holds(value: f64, operator: &str, bound: f64) -> bool {

@@ -57,6 +57,8 @@ impl Pattern<'_> {
         let z = (self.slope * self.predicted_variance).abs() / root(noise.sum());
         (share >= PATTERN_SHARE && z >= Z_SCALE).then(|| {
             let intercept = self.set.bias - self.slope * self.predicted_mean;
+            // Far from zero the two terms nearly cancel, and the line is useless when rounded.
+            let digits = (3.0 + (intercept.abs() / self.set.rmse).log10()).clamp(4.0, 16.0) as usize;
             format!(
                 "Predictions {}. Recalibrating them to {} × prediction {} {} would remove {} of the MSE; \
                  fit that line on validation rows.",
@@ -65,9 +67,9 @@ impl Pattern<'_> {
                     -1.0.. => "vary too much",
                     _ => "move against the actuals",
                 },
-                significant(1.0 + self.slope, 4),
+                significant(1.0 + self.slope, digits),
                 if intercept < 0.0 { "−" } else { "+" },
-                significant(intercept.abs(), 4),
+                significant(intercept.abs(), digits),
                 percent((share + self.set.bias.powi(2) / self.set.mse).min(1.0), 2),
             )
         })
@@ -91,8 +93,8 @@ impl Pattern<'_> {
         let highest = self.groups.iter().max_by(|a, b| a.mean_residual.total_cmp(&b.mean_residual))?;
         (share >= PATTERN_SHARE && chi_squared > *critical).then(|| {
             format!(
-                "The mean residual bends from {} at predictions near {} to {} near {}, which holds {} of the MSE. \
-                 A non-linear term is missing; add one, or transform the target.",
+                "The mean residual is {} at predictions near {} and {} near {}, along a bend that holds {} of \
+                 the MSE. A non-linear term is missing; add one, or transform the target.",
                 significant(lowest.mean_residual, 3),
                 self.place(lowest),
                 significant(highest.mean_residual, 3),
@@ -117,14 +119,9 @@ impl Pattern<'_> {
         } else {
             (low.mae / high.mae, low_sd / high_sd)
         };
-        let ln_error = |end: &Bin| {
-            if end.mae == 0.0 {
-                0.0
-            } else {
-                root(((end.rmse / end.mae).powi(2) - 1.0) / end.effective_rows())
-            }
-        };
-        let z = mae_ratio.ln() / ln_error(&low).hypot(ln_error(&high));
+        // Of the difference, not the log ratio, which one wild row can make as large as it likes.
+        let noise = |end: &Bin| (end.rmse.powi(2) - end.mae.powi(2)) / end.effective_rows();
+        let z = (high.mae - low.mae).abs() / root(noise(&low) + noise(&high));
         let both_hold_rows = low.effective_rows().min(high.effective_rows()) >= FUNNEL_END * MIN_ROWS / 2.0;
         (both_hold_rows && mae_ratio >= FUNNEL_MAE_RATIO && z >= Z_CLEAR && sd_ratio >= FUNNEL_SD_RATIO).then(|| {
             format!(
@@ -134,7 +131,7 @@ impl Pattern<'_> {
                 self.place(&low),
                 significant(high.mae, 3),
                 self.place(&high),
-                if grows { "Try modelling the logarithm of the target." } else { "Try transforming the target, or weighting the rows." },
+                if grows { "Model the logarithm of the target, or judge by a relative metric such as MAPE." } else { "Try transforming the target, or weighting the rows." },
             )
         })
     }
@@ -161,9 +158,20 @@ impl Pattern<'_> {
             / groups.iter().map(|group| group.weight).sum::<f64>()
     }
 
-    /// A group's mean prediction, with the digits that tell it from its neighbours.
+    /// A group's middle prediction, with the digits that tell it from its neighbours.
     fn place(&self, group: &Bin) -> String {
-        let digits = 3.0 + (group.predicted.abs() / self.predicted_variance.sqrt()).log10();
-        significant(group.predicted, digits.clamp(3.0, 15.0) as usize)
+        let span = self.middle(&self.groups[self.groups.len() - 1]) - self.middle(&self.groups[0]);
+        let middle = self.middle(group);
+        significant(middle, (3.0 + (middle.abs() / span).log10()).clamp(3.0, 15.0) as usize)
+    }
+
+    /// The median bin's prediction: one stray can drag a group's mean to where no row is.
+    fn middle(&self, group: &Bin) -> f64 {
+        let mut below = 0.0;
+        let median = self.bins.iter().skip_while(|bin| bin.from < group.from).find(|bin| {
+            below += bin.weight;
+            below >= group.weight / 2.0
+        });
+        median.unwrap_or(group).predicted
     }
 }

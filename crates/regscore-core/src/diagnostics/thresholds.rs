@@ -13,6 +13,8 @@ pub const BETTER_RATIO: f64 = 0.8;
 /// A gap is overfitting, not mild, if it costs this much R² or reaches this RMSE ratio.
 pub const OVERFIT_R2_COST: f64 = 0.05;
 pub const OVERFIT_RATIO: f64 = 3.0;
+/// The standard error of ln MAE when four equal rows hold all the error. It changes only the advice.
+pub const FEW_ROWS_ERROR: f64 = 0.5;
 /// Underfitting: both R² under the first, and train R² plus two standard errors under the second.
 pub const UNDERFIT_R2: f64 = 0.3;
 pub const UNDERFIT_R2_BOUND: f64 = 0.4;

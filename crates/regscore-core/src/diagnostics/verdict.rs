@@ -35,6 +35,12 @@ pub struct Verdict {
     pub message: String,
 }
 
+impl Verdict {
+    pub(crate) fn is_about(&self, result: &SetResult) -> bool {
+        (&self.set, &self.actual, &self.predicted) == (&result.set, &result.actual, &result.predicted)
+    }
+}
+
 struct Evidence<'a> {
     train: &'a Estimates,
     test: &'a Estimates,
@@ -149,7 +155,11 @@ impl Evidence<'_> {
         }
         let cost = (self.test.mse - self.train.mse) / self.test.actual_sd.powi(2);
         if cost >= OVERFIT_R2_COST || self.rmse_ratio >= OVERFIT_RATIO {
-            let step = "The model has learned its training rows more than the pattern; simplify it, regularise it or add data.";
+            let step = if self.test.ln_mae_error >= FEW_ROWS_ERROR {
+                "A few rows hold most of that error, so see them with --worst 10 before changing the model."
+            } else {
+                "The model has learned its training rows more than the pattern; simplify it, regularise it or add data."
+            };
             return (Overfitting, format!("{ratio}. {step}"));
         }
         let cost = percent(cost, 2);

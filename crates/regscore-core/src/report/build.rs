@@ -3,7 +3,9 @@
 use super::{Measurement, Note, NoteKind, Quantile, Report, ReportOptions, Residuals, Segment, SetResult};
 use crate::accumulators::Bin;
 use crate::diagnostics::thresholds::{GROUPS, OUTLIER_RATIO, ROWS_A_GROUP};
-use crate::diagnostics::{Estimates, FindingKind, compare, judge, overall_findings, residual_findings};
+use crate::diagnostics::{
+    Estimates, FindingKind, VerdictKind, compare, judge, overall_findings, residual_findings,
+};
 use crate::metrics::{Formula, default_values};
 use crate::wording::{counted, significant, times};
 use crate::{ModelState, SetState, Settings, State};
@@ -89,7 +91,12 @@ impl Report {
         let set = &result.estimates;
         let found = |kind| result.findings.iter().any(|finding| finding.kind == kind);
         let mut notes = Vec::new();
-        if set.mae == 0.0 && self.verdicts.is_empty() {
+        // An exact fit of the training rows is the verdict's to explain, and `no_gap` says this itself.
+        let told = self.verdicts.iter().any(|verdict| {
+            self.training_set.as_ref() == Some(&result.set)
+                || (verdict.is_about(result) && verdict.kind == VerdictKind::NoGap)
+        });
+        if set.mae == 0.0 && !told {
             let message = format!(
                 "Every prediction{on} equals its actual. Check that one column is not a copy of the other."
             );
@@ -97,9 +104,12 @@ impl Report {
         }
         if set.r2() < 0.0 && !found(FindingKind::WorseThanMean) {
             let [mean, model] = [set.actual_sd, set.rmse].map(|rmse| significant(rmse, 4));
-            let message = format!(
-                "R² is negative{on}: always predicting the set's mean would do better (RMSE {mean} against {model})."
-            );
+            let outcome = if mean == model {
+                format!("as well (RMSE {mean})")
+            } else {
+                format!("better (RMSE {mean} against {model})")
+            };
+            let message = format!("R² is negative{on}: always predicting the set's mean would do {outcome}.");
             notes.push(Note { kind: NoteKind::NegativeR2, message });
         }
         // One set's note is enough, and the training set's matters least.
