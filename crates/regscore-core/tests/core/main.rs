@@ -1,0 +1,18 @@
+//! One binary, to keep link time down.
+
+mod accuracy;
+mod comparisons;
+mod exact;
+mod findings;
+mod gates;
+mod intervals;
+mod merge_laws;
+mod notes;
+mod readings;
+mod reference;
+mod simd_levels;
+mod simulation;
+mod sketches;
+mod support;
+mod undefined;
+mod verdicts;

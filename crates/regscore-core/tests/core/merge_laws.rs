@@ -1,0 +1,258 @@
+//! The laws that every accumulator obeys: an empty state changes nothing on either side, the
+//! grouping of merges does not matter, and any split equals the whole.
+
+use std::ops::Range;
+
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use regscore_core::accumulators::*;
+use regscore_core::metrics::Loss;
+use regscore_core::{Block, Report, ReportOptions, Settings, State};
+use serde_json::{Value, json};
+
+use crate::readings::{assert_alike, read_summary, saved};
+use crate::support::{Rng, Rows, models, settings};
+
+/// An accumulator of any signature.
+struct Subject<'a, A> {
+    of: &'a dyn Fn(&Rows, Range<usize>) -> A,
+    merge: fn(&mut A, &A),
+    /// All that can be seen of it, given the rows that it should have taken in.
+    read: &'a dyn Fn(&A, &Rows) -> Value,
+}
+
+/// A vector's remainder, and several of a kernel's pieces.
+const SMALL: [(Range<usize>, u32); 2] = [(0..40, 48), (1000..2600, 6)];
+
+impl<A: Clone> Subject<'_, A> {
+    /// For each range of sizes, that many cases, each with and without weights.
+    fn obeys_the_laws(&self, sizes: &[(Range<usize>, u32)]) {
+        for (sizes, cases) in sizes.iter().cloned() {
+            let config =
+                Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() };
+            let inputs = (sizes, any::<u64>(), 0..SHAPES, [0.0..1.0, 0.0..1.0]);
+            let outcome = TestRunner::new(config).run(&inputs, |(count, seed, shape, cuts)| {
+                let mut cuts = cuts.map(|cut: f64| (cut * (count + 1) as f64) as usize);
+                cuts.sort_unstable();
+                for weighted in [false, true] {
+                    self.check(&rows(count, seed, shape).weighted_if(weighted, &mut Rng(!seed)), cuts);
+                }
+                Ok(())
+            });
+            outcome.unwrap();
+        }
+    }
+
+    fn check(&self, rows: &Rows, [first, second]: [usize; 2]) {
+        let [empty, whole, a, b, c] = [0..0, 0..rows.len(), 0..first, first..second, second..rows.len()]
+            .map(|part| (self.of)(rows, part));
+        let merged = |earlier: &A, later: &A| {
+            let mut both = earlier.clone();
+            (self.merge)(&mut both, later);
+            both
+        };
+        let read = |state: &A| (self.read)(state, rows);
+        let wanted = read(&whole);
+        assert!(read(&merged(&empty, &whole)) == wanted, "an empty state on the left changed it");
+        assert!(read(&merged(&whole, &empty)) == wanted, "an empty state on the right changed it");
+        let from_the_left = read(&merged(&merged(&a, &b), &c));
+        assert_alike(&read(&merged(&a, &merged(&b, &c))), &from_the_left, "associativity");
+        assert_alike(&from_the_left, &wanted, "a split against the whole");
+    }
+}
+
+const SHAPES: u8 = 4;
+
+fn rows(count: usize, seed: u64, shape: u8) -> Rows {
+    let mut rng = Rng(seed);
+    Rows::from_fn(count, |index| {
+        let (centre, error) = (rng.normal(), rng.normal());
+        match shape {
+            0 => (3.0 * centre + error, 3.0 * centre),
+            1 => (1e9 + centre + error, 1e9 + centre),
+            // Growing, so that the parts' buckets coarsen to different widths.
+            2 => (
+                (centre / 2.0 + index as f64 / count as f64 * 4.0).exp(),
+                (error / 2.0).exp() + index as f64 / 99.0,
+            ),
+            // Counts: zeros and ties.
+            _ => (centre.abs().floor(), error.abs().floor() + 1.0),
+        }
+    })
+}
+
+fn check_accumulator<A: Accumulator + Clone>(
+    empty: A,
+    sizes: &[(Range<usize>, u32)],
+    read: impl Fn(&A, &Rows) -> Value,
+) {
+    let of = |rows: &Rows, part| {
+        let mut state = empty.clone();
+        state.update(rows.block().slice(part));
+        state
+    };
+    Subject { of: &of, merge: A::merge, read: &read }.obeys_the_laws(sizes);
+}
+
+#[test]
+fn moments() {
+    check_accumulator(Moments::default(), &SMALL, |moments, _| saved(moments));
+}
+
+#[test]
+fn summary() {
+    check_accumulator(Summary::default(), &SMALL, |summary, _| read_summary(summary));
+}
+
+const POWERS: [f64; 6] = [-1.0, 0.0, 1.0, 1.5, 2.0, 3.0];
+
+/// As a logarithm, so that a tiny loss is held to its own size.
+fn read_loss(mean: regscore_core::Value) -> Value {
+    json!(mean.map(f64::ln))
+}
+
+#[test]
+fn mean_loss() {
+    let others = [Loss::Smape, Loss::SquaredLog, Loss::Pinball { quantile: 0.9 }, Loss::Huber { delta: 1.0 }];
+    for loss in others.into_iter().chain(POWERS.map(|power| Loss::Tweedie { power })) {
+        check_accumulator(MeanLoss::new(loss), &SMALL, |loss, rows| read_loss(loss.mean(&rows.accumulate())));
+    }
+}
+
+#[test]
+fn null_deviance() {
+    for power in POWERS {
+        check_accumulator(NullDeviance::new(power), &SMALL, |null, rows| {
+            // Outside the domain D² stops at the model's own deviance, and never reads this one.
+            let admits = |&y: &f64| power <= 0.0 || y > 0.0 || (y == 0.0 && power < 2.0);
+            json!(rows.actual.iter().all(admits).then(|| read_loss(null.mean(&rows.accumulate()))))
+        });
+    }
+}
+
+#[test]
+fn median_error() {
+    let sizes = [(0..40, 48), (100_000..100_001, 1), (100_001..100_002, 1), (230_000..250_000, 2)];
+    check_accumulator(MedianError::default(), &sizes, |median, _| {
+        json!([median.median(), median.is_exact()])
+    });
+}
+
+#[test]
+fn prediction_bins() {
+    check_accumulator(PredictionBins::default(), &[(0..40, 48), (1000..5000, 8)], |bins, _| saved(bins));
+}
+
+#[test]
+fn residual_histogram() {
+    let sizes = [(0..40, 48), (4000..15_000, 8)];
+    check_accumulator(ResidualHistogram::default(), &sizes, |histogram, _| saved(histogram));
+}
+
+#[test]
+fn grid() {
+    check_accumulator(Grid::default(), &[(0..40, 48), (20_000..45_000, 2)], |grid, _| saved(grid));
+}
+
+/// A second model: the first one's predictions in reverse.
+fn challenger(rows: &Rows, part: Range<usize>) -> Vec<f64> {
+    part.map(|index| rows.predicted[rows.len() - 1 - index]).collect()
+}
+
+#[test]
+fn paired() {
+    let of = |rows: &Rows, part: Range<usize>| {
+        let mut paired = Paired::default();
+        paired.update(rows.block().slice(part.clone()), &challenger(rows, part));
+        paired
+    };
+    Subject { of: &of, merge: Paired::merge, read: &|paired, _| saved(paired) }.obeys_the_laws(&SMALL);
+}
+
+fn worst_of(limit: usize, rows: &Rows, part: Range<usize>) -> Worst {
+    let mut worst = Worst::new(limit);
+    for start in part.clone().step_by(300) {
+        let block = rows.block().slice(start..part.end.min(start + 300));
+        worst.update(block, |index| ((start + index + 1) as u64, vec![Some(format!("id{}", start + index))]));
+    }
+    worst
+}
+
+#[test]
+fn worst_with_ties_to_the_earlier_row() {
+    for limit in [0, 1, 5, 50] {
+        let read = |worst: &Worst, rows: &Rows| {
+            let size = |row: u64| (rows.actual[row as usize - 1] - rows.predicted[row as usize - 1]).abs();
+            let mut by_sorting: Vec<_> = (1..=rows.len() as u64).collect();
+            by_sorting.sort_by(|&a, &b| size(b).total_cmp(&size(a)));
+            by_sorting.truncate(limit);
+            assert_eq!(worst.rows().iter().map(|row| row.row).collect::<Vec<_>>(), by_sorting);
+            json!(worst.rows())
+        };
+        Subject { of: &|rows, part| worst_of(limit, rows, part), merge: Worst::merge, read: &read }
+            .obeys_the_laws(&SMALL);
+    }
+}
+
+/// Keys repeat, one is null, and some turn up only late.
+fn segments_of(rows: &Rows, part: Range<usize>, models: usize) -> Segments {
+    let entry = |index: usize| {
+        let mut moments = Moments::default();
+        moments.update(rows.block().slice(index..index + 1));
+        let key = index % 3 * (1 + 2 * index / rows.len());
+        (vec![(key > 0).then(|| key.to_string())], vec![moments; models])
+    };
+    Segments::new(part.map(entry).collect())
+}
+
+#[test]
+fn segments() {
+    let of = |rows: &Rows, part| segments_of(rows, part, 1);
+    Subject { of: &of, merge: Segments::merge, read: &|segments, _| saved(segments) }.obeys_the_laws(&SMALL);
+}
+
+#[test]
+fn state_with_every_part_and_through_its_saved_form() {
+    let settings = Settings {
+        models: models(&["old", "new"]),
+        residuals: true,
+        density: true,
+        worst: 3,
+        show: vec!["id".into()],
+        by: vec!["key".into()],
+        ..settings(&["smape", "rmsle", "median_ae", "d2_tweedie:1.5"])
+    };
+    let of = |rows: &Rows, part: Range<usize>| {
+        let mut state = State::new(settings.clone());
+        let half = (rows.len() / 2).clamp(part.start, part.end);
+        for (name, part) in [("test", part.start..half), ("train", half..part.end)] {
+            if part.is_empty() {
+                continue;
+            }
+            let (set, second) = (state.set(name), challenger(rows, part.clone()));
+            let weights = rows.weights.as_ref().map(|weights| &weights[part.clone()]);
+            let challenger = Block::new(&rows.actual[part.clone()], &second).weighted(weights);
+            set.update(&[rows.block().slice(part.clone()), challenger]);
+            set.skipped = part.len() as u64;
+            set.models[0].worst = worst_of(3, rows, part.clone());
+            set.segments = segments_of(rows, part, 2);
+        }
+        state
+    };
+    let read = |state: &State, _: &Rows| {
+        assert!(state.is_consistent());
+        let report = Report::new(state, &ReportOptions::default());
+        let cells = |density: &Density| density.cells.iter().map(|cell| cell.rows).collect::<Vec<_>>();
+        json!([
+            report,
+            report.results.iter().map(|result| result.density.as_ref().map(cells)).collect::<Vec<_>>()
+        ])
+    };
+    let merge = |state: &mut State, later: &State| {
+        // JSON has no NaN, which the null deviance holds outside its domain; such a state merges as it is.
+        let reloaded = serde_json::from_value(json!(later)).ok();
+        assert!(reloaded.as_ref().is_none_or(|reloaded| reloaded == later));
+        state.merge(reloaded.as_ref().unwrap_or(later));
+    };
+    Subject { of: &of, merge, read: &read }.obeys_the_laws(&[(0..90, 16), (2200..2600, 1)]);
+}
