@@ -30,6 +30,8 @@ pub struct State {
     pub inputs: Vec<InputRecord>,
     /// The training set's name, where it is not `train` or `training`.
     pub train_value: Option<String>,
+    /// The numbers of features given when it was saved, for a report that is given none.
+    pub features: Vec<u64>,
     /// Only where labels came from another file.
     pub unmatched: Option<Unmatched>,
 }
@@ -53,7 +55,6 @@ pub struct Unmatched {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetState {
     pub name: String,
-    pub skipped: u64,
     pub models: Vec<ModelState>,
     /// (baseline, challenger, their differences).
     pub pairs: Vec<(usize, usize, Paired)>,
@@ -63,6 +64,8 @@ pub struct SetState {
 /// One model on one set. The parts that the settings don't ask for are absent, and cost nothing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelState {
+    /// Rows left out. Models of one target share this; other targets may lack other labels.
+    pub skipped: u64,
     pub summary: Summary,
     pub losses: Vec<MeanLoss>,
     pub null_deviances: Vec<NullDeviance>,
@@ -76,7 +79,7 @@ pub struct ModelState {
 
 impl State {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, sets: Vec::new(), inputs: Vec::new(), train_value: None, unmatched: None }
+        Self { settings, sets: Vec::new(), inputs: Vec::new(), train_value: None, features: Vec::new(), unmatched: None }
     }
 
     /// The set of that name, added if it is new.
@@ -94,6 +97,9 @@ impl State {
             self.set(&set.name).merge(set);
         }
         self.inputs.extend_from_slice(&later.inputs);
+        if self.features != later.features {
+            self.features.clear();
+        }
         self.train_value = self.train_value.take().or_else(|| later.train_value.clone());
         if let Some(later) = later.unmatched {
             let unmatched = self.unmatched.get_or_insert_default();
@@ -133,7 +139,6 @@ impl SetState {
     pub fn new(name: &str, settings: &Settings) -> Self {
         Self {
             name: name.into(),
-            skipped: 0,
             models: vec![ModelState::new(settings); settings.models.len()],
             pairs: settings
                 .pairs()
@@ -143,11 +148,12 @@ impl SetState {
         }
     }
 
+    /// Rows scored, by the model that has most.
     pub fn rows(&self) -> u64 {
-        self.models.first().map_or(0, |model| model.summary.moments.rows())
+        self.models.iter().map(|model| model.summary.moments.rows()).max().unwrap_or(0)
     }
 
-    /// One block for each model, all of the same rows.
+    /// One block for each model. Models with the same actual must get the same rows.
     pub fn update(&mut self, blocks: &[Block<'_>]) {
         self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update(block));
         for (baseline, challenger, paired) in &mut self.pairs {
@@ -156,7 +162,6 @@ impl SetState {
     }
 
     pub fn merge(&mut self, later: &Self) {
-        self.skipped += later.skipped;
         self.models.merge(&later.models);
         self.pairs.iter_mut().zip(&later.pairs).for_each(|(pair, later)| pair.2.merge(&later.2));
         self.segments.merge(&later.segments);
@@ -166,6 +171,7 @@ impl SetState {
 impl ModelState {
     pub fn new(settings: &Settings) -> Self {
         let mut state = Self {
+            skipped: 0,
             summary: Summary::default(),
             losses: Vec::new(),
             null_deviances: Vec::new(),
@@ -228,6 +234,7 @@ impl Accumulator for ModelState {
     }
 
     fn merge(&mut self, later: &Self) {
+        self.skipped += later.skipped;
         self.summary.merge(&later.summary);
         self.losses.merge(&later.losses);
         self.null_deviances.merge(&later.null_deviances);

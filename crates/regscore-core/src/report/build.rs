@@ -63,7 +63,7 @@ impl Report {
             let message = format!(
                 "{} is left out: it has no row to score ({} skipped).",
                 set.name,
-                counted(set.skipped, "row")
+                counted(set.models[0].skipped, "row")
             );
             notes.push(Note { kind: NoteKind::EmptySet, message });
         }
@@ -173,7 +173,7 @@ fn result(settings: &Settings, set: &SetState, index: usize, options: &ReportOpt
         actual: settings.models[index].actual.clone(),
         predicted: settings.models[index].predicted.clone(),
         rows: moments.rows(),
-        skipped: set.skipped,
+        skipped: model.skipped,
         zero_actuals: moments.zero_actuals(),
         features,
         measurements: defaults.chain(optional).collect(),
@@ -207,6 +207,7 @@ fn segments(set: &SetState, model: usize) -> Vec<Segment> {
     let entries = set.segments.entries();
     let mut order: Vec<_> = entries
         .iter()
+        .filter(|entry| entry.1[model].rows() > 0)
         .map(|entry| (entry.1[model].rmse().unwrap_or(entry.1[model].largest_error), entry))
         .collect();
     order.sort_by(|a, b| b.0.total_cmp(&a.0));

@@ -233,7 +233,7 @@ fn state_with_every_part_and_through_its_saved_form() {
             let weights = rows.weights.as_ref().map(|weights| &weights[part.clone()]);
             let challenger = Block::new(&rows.actual[part.clone()], &second).weighted(weights);
             set.update(&[rows.block().slice(part.clone()), challenger]);
-            set.skipped = part.len() as u64;
+            set.models[0].skipped = part.len() as u64;
             set.models[0].worst = worst_of(3, rows, part.clone());
             set.segments = segments_of(rows, part, 2);
         }

@@ -1,0 +1,91 @@
+//! Any array as keys.
+
+use std::collections::HashMap;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, downcast_dictionary_array, downcast_integer_array};
+use arrow_buffer::ArrowNativeType;
+use arrow_schema::DataType;
+
+use super::cells::{bytes_at, cell_text};
+use crate::{Key, Keys};
+
+/// Remembers, through one chunk, the keys that were slow to make.
+#[derive(Default)]
+pub(crate) struct KeyDecoder {
+    /// The dictionary last seen, and the key of each entry that a row has used.
+    dictionary: Option<(ArrayRef, Vec<Option<Key>>)>,
+    /// By the value's bits: dates and the like.
+    formatted: HashMap<u64, Key>,
+}
+
+impl KeyDecoder {
+    pub fn decode(&mut self, array: &ArrayRef, keys: &mut Keys) {
+        let array = array.as_ref();
+        keys.fill(array.len(), |keys, out| match array.data_type() {
+            DataType::Utf8 => texts(array.as_string::<i32>().iter(), keys, out),
+            DataType::LargeUtf8 => texts(array.as_string::<i64>().iter(), keys, out),
+            DataType::Utf8View => texts(array.as_string_view().iter(), keys, out),
+            DataType::Boolean => {
+                let words = [b"false".as_slice(), b"true"].map(|word| keys.of_text(word));
+                out.iter_mut().zip(array.as_boolean()).for_each(|(slot, value)| *slot = value.map_or(Key::NULL, |value| words[usize::from(value)]));
+            }
+            DataType::Dictionary(..) => downcast_dictionary_array! {
+                array => self.look_up(array.values(), array.keys().iter().map(|index| index.map(ArrowNativeType::as_usize)), keys, out),
+                _ => unreachable!("every dictionary has integer keys"),
+            },
+            _ => downcast_integer_array! {
+                array => out.iter_mut().zip(array).for_each(|(slot, value)| *slot = value.map_or(Key::NULL, |value| keys.of_integer(value.into()))),
+                _ => self.format(array, keys, out),
+            },
+        });
+    }
+
+    fn look_up(
+        &mut self,
+        values: &ArrayRef,
+        indices: impl Iterator<Item = Option<usize>>,
+        keys: &mut Keys,
+        out: &mut [Key],
+    ) {
+        self.dictionary.take_if(|(known, _)| !known.to_data().ptr_eq(&values.to_data()));
+        let (_, entries) = self.dictionary.get_or_insert_with(|| (values.clone(), vec![None; values.len()]));
+        for (slot, index) in out.iter_mut().zip(indices) {
+            *slot = index.map_or(Key::NULL, |index| {
+                *entries[index].get_or_insert_with(|| key_at(values, index, keys))
+            });
+        }
+    }
+
+    fn format(&mut self, array: &dyn Array, keys: &mut Keys, out: &mut [Key]) {
+        const MOST_REMEMBERED: usize = 1 << 16;
+        let data = array.to_data();
+        let width = array.data_type().primitive_width().filter(|&width| width <= 8);
+        for (row, slot) in out.iter_mut().enumerate() {
+            let Some(width) = width.filter(|_| data.is_valid(row)) else {
+                *slot = key_at(array, row, keys);
+                continue;
+            };
+            let bits = data.buffers()[0][(data.offset() + row) * width..][..width]
+                .iter()
+                .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            *slot = *self.formatted.entry(bits).or_insert_with(|| key_at(array, row, keys));
+        }
+        if self.formatted.len() > MOST_REMEMBERED {
+            self.formatted.clear();
+        }
+    }
+}
+
+fn texts<'a>(texts: impl Iterator<Item = Option<&'a str>>, keys: &mut Keys, out: &mut [Key]) {
+    for (slot, text) in out.iter_mut().zip(texts) {
+        *slot = text.map_or(Key::NULL, |text| keys.of_text(text.as_bytes()));
+    }
+}
+
+fn key_at(array: &dyn Array, row: usize, keys: &mut Keys) -> Key {
+    match bytes_at(array, row) {
+        Some(bytes) => keys.of_text(bytes),
+        None => cell_text(array, row).map_or(Key::NULL, |text| keys.of_text(text.as_bytes())),
+    }
+}

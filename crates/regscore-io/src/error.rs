@@ -1,0 +1,170 @@
+use std::cell::Cell;
+use std::fmt::{self, Display};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// The data or the options can't be used as they are.
+    Invalid,
+    /// The system refused, or the path is not there.
+    System(std::io::ErrorKind),
+    Cancelled,
+}
+
+/// What went wrong, where, and what to try. Its text may hold text from the data.
+#[derive(Clone, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
+    kind: ErrorKind,
+    file: Option<String>,
+    row: Option<u64>,
+    line: Option<u64>,
+    column: Option<String>,
+    cause: String,
+    hints: Vec<String>,
+}
+
+impl Error {
+    pub fn new(cause: impl Into<String>) -> Self {
+        let (file, row, line, column, hints) = Default::default();
+        Self(Box::new(Details {
+            kind: ErrorKind::Invalid,
+            file,
+            row,
+            line,
+            column,
+            cause: cause.into(),
+            hints,
+        }))
+    }
+
+    pub fn cancelled() -> Self {
+        Self::new("the run was cancelled").with(|details| details.kind = ErrorKind::Cancelled)
+    }
+
+    pub(crate) fn damaged(detail: impl Display) -> Self {
+        Self::new(format!("the file is damaged or cut short ({detail})"))
+            .hint("Check that it was written and copied to the end.")
+    }
+
+    /// A line of advice, after any that it has.
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        self.with(|details| details.hints.push(hint.into()))
+    }
+
+    /// Keeps a file that is named already.
+    pub fn in_file(self, file: &str) -> Self {
+        self.with(|details| _ = details.file.get_or_insert_with(|| file.into()))
+    }
+
+    pub fn in_column(self, column: &str) -> Self {
+        self.with(|details| details.column = Some(column.into()))
+    }
+
+    /// From 1, within the chunk until [`Self::after`] places that.
+    pub fn at(self, row: impl Into<Option<u64>>, line: impl Into<Option<u64>>) -> Self {
+        self.with(|details| (details.row, details.line) = (row.into(), line.into()))
+    }
+
+    /// The same error in a chunk that follows this many rows and lines of its file.
+    pub fn after(self, rows: u64, lines: u64) -> Self {
+        self.with(|details| {
+            details.row = details.row.map(|row| row + rows);
+            details.line = details.line.map(|line| line + lines);
+        })
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The place and the cause.
+    pub fn headline(&self) -> String {
+        let Details { file, row, line, column, cause, .. } = &*self.0;
+        let position = match (row, line) {
+            (Some(row), Some(line)) => Some(format!("line {line} (row {row})")),
+            (Some(row), None) => Some(format!("row {row}")),
+            (None, line) => line.map(|line| format!("line {line}")),
+        };
+        let place: Vec<_> = [file.clone(), position, column.as_ref().map(|name| format!("column {name:?}"))]
+            .into_iter()
+            .flatten()
+            .collect();
+        if place.is_empty() { cause.clone() } else { format!("{}: {cause}", place.join(", ")) }
+    }
+
+    pub fn hints(&self) -> &[String] {
+        &self.0.hints
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(&mut self.0);
+        self
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.headline())?;
+        self.hints().iter().try_for_each(|hint| write!(f, "\n{hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        let error = match error.downcast::<Self>() {
+            Ok(own) => return own,
+            Err(error) => error,
+        };
+        // Decompressors and short reads speak through this type too, but without a system code.
+        let Some(code) = error.raw_os_error() else { return Self::damaged(error) };
+        let cause = error.to_string().replace(&format!(" (os error {code})"), "").to_lowercase();
+        Self::new(cause).with(|details| details.kind = ErrorKind::System(error.kind()))
+    }
+}
+
+impl From<parquet::errors::ParquetError> for Error {
+    fn from(error: parquet::errors::ParquetError) -> Self {
+        match error {
+            parquet::errors::ParquetError::External(inner) => {
+                inner.downcast::<Self>().map_or_else(Self::damaged, |own| *own)
+            }
+            other => Self::damaged(other),
+        }
+    }
+}
+
+impl From<arrow_schema::ArrowError> for Error {
+    fn from(error: arrow_schema::ArrowError) -> Self {
+        Self::damaged(error)
+    }
+}
+
+thread_local! {
+    static DECODING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs a decoder, and reports its panic as a damaged file: the format libraries trust some of
+/// what a file says about itself. Panics elsewhere in the process are reported as before.
+pub fn catch_damage<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    static QUIETEN: Once = Once::new();
+    QUIETEN.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !DECODING.get() {
+                report(panic);
+            }
+        }));
+    });
+    let outer = DECODING.replace(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(outer);
+    outcome.unwrap_or_else(|_| Err(Error::damaged("its parts don't agree with each other")))
+}

@@ -1,0 +1,169 @@
+//! The framing of Arrow IPC: a schema, then messages that each have a header and a body.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_ipc::convert::{MessageBuffer, try_fb_to_schema};
+use arrow_ipc::reader::read_footer_length;
+use arrow_schema::Schema;
+use bytes::Bytes;
+
+use crate::file_bytes::FileBytes;
+use crate::stream::Stream;
+use crate::{Error, Result};
+
+pub(super) struct Message {
+    header: MessageBuffer,
+    header_bytes: u64,
+    /// Where the body lies; it has not been read, unless from a pipe.
+    pub file: Arc<FileBytes>,
+    pub body: Range<u64>,
+}
+
+impl Message {
+    pub fn header(&self) -> arrow_ipc::Message<'_> {
+        self.header.as_ref()
+    }
+
+    pub fn header_bytes(&self) -> u64 {
+        self.header_bytes
+    }
+
+    pub fn batch(&self) -> Result<arrow_ipc::RecordBatch<'_>> {
+        self.header()
+            .header_as_record_batch()
+            .ok_or_else(|| Error::damaged("a message is not the record batch that was expected"))
+    }
+}
+
+pub(crate) struct Messages {
+    input: Position,
+    /// A file's schema, and the offsets of its dictionaries and then its batches.
+    footer: Option<(Schema, std::vec::IntoIter<u64>)>,
+    ended: bool,
+}
+
+enum Position {
+    File(Arc<FileBytes>, u64),
+    Pipe(Stream),
+}
+
+impl Position {
+    /// Passes over the next bytes, and says where they are to be found.
+    fn pass(&mut self, count: u64) -> Result<(Arc<FileBytes>, Range<u64>)> {
+        let (file, start) = match self {
+            Self::File(file, offset) => {
+                (file.clone(), std::mem::replace(offset, offset.saturating_add(count)))
+            }
+            Self::Pipe(stream) => {
+                let mut bytes = Vec::new();
+                stream.append(count as usize, &mut bytes)?;
+                (Arc::new(FileBytes::Memory(bytes.into())), 0)
+            }
+        };
+        if start.saturating_add(count) > file.len() {
+            // Also at a message's edge: a writer that dies leaves just that.
+            return Err(Error::damaged("the Arrow stream stops before its end marker"));
+        }
+        Ok((file, start..start + count))
+    }
+
+    fn take(&mut self, count: u64) -> Result<Bytes> {
+        self.pass(count).and_then(|(file, range)| file.copy(range))
+    }
+
+    fn take_length(&mut self) -> Result<u32> {
+        Ok(bytes::Buf::get_u32_le(&mut self.take(4)?))
+    }
+
+    /// `None` at the end marker.
+    fn message(&mut self) -> Result<Option<Message>> {
+        const MOST_HEADER_BYTES: u32 = 1 << 26;
+        // Files from before Arrow 0.15 have no continuation marker.
+        let length = match self.take_length()? {
+            u32::MAX => self.take_length()?,
+            length => length,
+        };
+        if length == 0 {
+            return Ok(None);
+        }
+        if length > MOST_HEADER_BYTES {
+            return Err(Error::damaged(format!("a message claims a header of {length} bytes")));
+        }
+        let header = MessageBuffer::try_new(self.take(length.into())?.into())?;
+        let (file, body) = self.pass(header.as_ref().bodyLength() as u64)?;
+        Ok(Some(Message { header, header_bytes: u64::from(length) + 8, file, body }))
+    }
+
+    fn is_at_end(&mut self) -> Result<bool> {
+        match self {
+            Self::File(file, offset) => Ok(*offset >= file.len()),
+            Self::Pipe(stream) => Ok(stream.append(1, &mut Vec::new())? == 0),
+        }
+    }
+}
+
+impl Messages {
+    pub fn of_pipe(stream: Stream) -> Self {
+        Self { input: Position::Pipe(stream), footer: None, ended: false }
+    }
+
+    pub fn of_stream_file(file: Arc<FileBytes>) -> Self {
+        Self { input: Position::File(file, 0), footer: None, ended: false }
+    }
+
+    pub fn of_file(file: Arc<FileBytes>) -> Result<Self> {
+        let end = file.len().saturating_sub(10);
+        let length = read_footer_length(file.copy(end..end + 10)?[..].try_into().unwrap_or_default())?;
+        let footer = file.copy(end.wrapping_sub(length as u64)..end)?;
+        let footer =
+            arrow_ipc::root_as_footer(&footer).map_err(|_| Error::damaged("its footer can't be read"))?;
+        let blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
+        let offsets: Vec<_> = blocks.map(|block| block.offset() as u64).collect();
+        Ok(Self {
+            footer: Some((convert(footer.schema())?, offsets.into_iter())),
+            ..Self::of_stream_file(file)
+        })
+    }
+
+    /// Call once, first.
+    pub(super) fn schema(&mut self) -> Result<Schema> {
+        match &self.footer {
+            Some((schema, _)) => Ok(schema.clone()),
+            None => convert(
+                self.input.message()?.as_ref().and_then(|message| message.header().header_as_schema()),
+            ),
+        }
+    }
+
+    pub(super) fn next(&mut self) -> Result<Option<Message>> {
+        if let (Some((_, offsets)), Position::File(_, offset)) = (&mut self.footer, &mut self.input) {
+            let Some(next) = offsets.next() else { return Ok(None) };
+            *offset = next;
+            return self
+                .input
+                .message()?
+                .ok_or_else(|| Error::damaged("its footer lists a batch that is not there"))
+                .map(Some);
+        }
+        if self.ended {
+            return Ok(None);
+        }
+        let message = self.input.message()?;
+        self.ended = message.is_none();
+        if self.ended && !self.input.is_at_end()? {
+            return Err(Error::new("more bytes follow the end of the Arrow stream")
+                .hint("If these are several streams end to end, give each as a file of its own."));
+        }
+        Ok(message)
+    }
+}
+
+fn convert(schema: Option<arrow_ipc::Schema<'_>>) -> Result<Schema> {
+    let schema = schema.ok_or_else(|| Error::damaged("it has no schema"))?;
+    if !schema.endianness().equals_to_target_endianness() {
+        return Err(Error::new("this Arrow data is big-endian")
+            .hint("Rewrite it with pyarrow, which converts it on reading."));
+    }
+    Ok(try_fb_to_schema(schema)?)
+}

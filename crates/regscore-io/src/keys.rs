@@ -1,0 +1,187 @@
+//! Keys and ids as single words, so that grouping and joining rarely touch their text.
+
+use std::borrow::Cow;
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// Byte strings kept end to end, numbered from 0.
+#[derive(Clone, Debug, Default)]
+pub struct Interner {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    index: HashTable<u32>,
+}
+
+fn nth<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
+    &bytes[number.checked_sub(1).map_or(0, |before| ends[before])..ends[number]]
+}
+
+impl Interner {
+    pub fn hash(text: &[u8]) -> u64 {
+        xxh3_64(text)
+    }
+
+    /// The text's number, which is new only if the text is. `hash` is its [`Self::hash`].
+    #[inline]
+    pub fn intern(&mut self, text: &[u8], hash: u64) -> usize {
+        let Self { bytes, ends, index } = self;
+        let get = |number: &u32| nth(bytes, ends, *number as usize);
+        match index.entry(hash, |number| get(number) == text, |number| Self::hash(get(number))) {
+            Entry::Occupied(known) => *known.get() as usize,
+            Entry::Vacant(vacant) => {
+                vacant.insert(ends.len() as u32);
+                self.push(text)
+            }
+        }
+    }
+
+    /// A new number, without looking for the text, and without [`Self::intern`] finding it later.
+    #[inline]
+    pub fn push(&mut self, text: &[u8]) -> usize {
+        self.bytes.extend_from_slice(text);
+        self.ends.push(self.bytes.len());
+        self.ends.len() - 1
+    }
+
+    #[inline]
+    pub fn get(&self, number: usize) -> &[u8] {
+        nth(&self.bytes, &self.ends, number)
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+}
+
+/// A value as text, in one word. The low bits say what the rest holds: `0` an integer, whether it
+/// was stored as one or written as one; `01` up to seven bytes; `11` the number of a longer text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Key(pub u64);
+
+impl Key {
+    pub const NULL: Key = Key(u64::MAX);
+
+    /// Where its text is, unless the word is the whole value and means the same everywhere.
+    #[inline]
+    pub fn long_text(self) -> Option<usize> {
+        (self.0 & 3 == 3 && self != Self::NULL).then_some((self.0 >> 2) as usize)
+    }
+
+    #[inline]
+    fn integer(value: i64) -> Option<Key> {
+        value.checked_mul(2).map(|doubled| Key(doubled as u64))
+    }
+}
+
+/// The integer that is written exactly so: `7`, but not `007`, `+7` or `-0`.
+#[inline]
+fn canonical_integer(text: &[u8]) -> Option<i64> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if !matches!(digits.first()?, b'1'..=b'9') || digits.len() > 19 {
+        return (text == b"0").then_some(0);
+    }
+    let size = digits
+        .iter()
+        .try_fold(0u64, |size, digit| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0')))?;
+    i64::try_from(size).ok().map(|size| if digits.len() < text.len() { -size } else { size })
+}
+
+/// A column of keys, with the long texts of every batch so far.
+#[derive(Clone, Debug, Default)]
+pub struct Keys {
+    pub rows: Vec<Key>,
+    texts: Interner,
+    seldom_repeats: bool,
+}
+
+pub enum KeyValue<'a> {
+    Null,
+    Integer(i64),
+    Short([u8; 8], usize),
+    Long(&'a [u8]),
+}
+
+impl Keys {
+    /// With `seldom_repeats`, equal long texts get different keys.
+    pub fn new(seldom_repeats: bool) -> Self {
+        Self { seldom_repeats, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn of_text(&mut self, text: &[u8]) -> Key {
+        if let Some(key) = canonical_integer(text).and_then(Key::integer) {
+            return key;
+        }
+        let bytes = match text.len() {
+            // Two loads that overlap, in place of a copy of unknown length.
+            length @ 4..=7 => {
+                let load = |start: usize| {
+                    u64::from(u32::from_le_bytes([
+                        text[start],
+                        text[start + 1],
+                        text[start + 2],
+                        text[start + 3],
+                    ]))
+                };
+                load(0) | load(length - 4) << (8 * (length - 4))
+            }
+            0..=3 => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+            _ => return self.of_long_text(text),
+        };
+        Key(bytes << 8 | (text.len() as u64) << 2 | 1)
+    }
+
+    #[inline]
+    fn of_long_text(&mut self, text: &[u8]) -> Key {
+        let number = if self.seldom_repeats {
+            self.texts.push(text)
+        } else {
+            self.texts.intern(text, Interner::hash(text))
+        };
+        Key((number as u64) << 2 | 3)
+    }
+
+    #[inline]
+    pub fn of_integer(&mut self, value: i128) -> Key {
+        i64::try_from(value)
+            .ok()
+            .and_then(Key::integer)
+            .unwrap_or_else(|| self.of_long_text(value.to_string().as_bytes()))
+    }
+
+    /// The key here for the same value as `key` in `other`.
+    #[inline]
+    pub fn adopt(&mut self, key: Key, other: &Keys) -> Key {
+        key.long_text().map_or(key, |number| self.of_long_text(other.texts.get(number)))
+    }
+
+    #[inline]
+    pub fn value(&self, key: Key) -> KeyValue<'_> {
+        match key.long_text() {
+            Some(number) => KeyValue::Long(self.texts.get(number)),
+            None if key == Key::NULL => KeyValue::Null,
+            None if key.0 & 1 == 0 => KeyValue::Integer(key.0 as i64 >> 1),
+            None => KeyValue::Short((key.0 >> 8).to_le_bytes(), (key.0 >> 2 & 7) as usize),
+        }
+    }
+
+    pub fn text(&self, key: Key) -> Option<String> {
+        match self.value(key) {
+            KeyValue::Null => None,
+            KeyValue::Integer(value) => Some(value.to_string()),
+            KeyValue::Short(bytes, length) => Some(bytes_as_text(&bytes[..length]).into_owned()),
+            KeyValue::Long(bytes) => Some(bytes_as_text(bytes).into_owned()),
+        }
+    }
+}
+
+/// Bytes that are not UTF-8 are escaped rather than replaced, so that different ones stay different.
+pub(crate) fn bytes_as_text(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string().into(), Cow::Borrowed)
+}

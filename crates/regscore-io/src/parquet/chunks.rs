@@ -1,0 +1,92 @@
+//! Cuts a file into chunks of about one size, however its writer cut it: small row groups are
+//! joined, and a large one is split between pages.
+
+use std::sync::Arc;
+
+use super::pages::{PageSpan, PageWalker};
+use super::{Table, miscounted};
+use crate::{Layout, Result};
+
+/// Consecutive rows of one row group.
+pub(super) struct Piece {
+    pub group: usize,
+    pub rows: usize,
+    /// For part of a row group, the pages of each number column and then each key column.
+    pub spans: Vec<PageSpan>,
+}
+
+pub(super) struct Planner {
+    table: Arc<Table>,
+    layout: Arc<Layout>,
+    chunk_rows: usize,
+    group: usize,
+    /// Within a row group that is being split: the next row, and each column's pages.
+    split: Option<(usize, Vec<PageWalker>)>,
+}
+
+impl Planner {
+    pub fn new(table: Arc<Table>, layout: Arc<Layout>, chunk_rows: usize) -> Self {
+        Self { table, layout, chunk_rows, group: 0, split: None }
+    }
+
+    /// Empty at the end of the file.
+    pub fn next_chunk(&mut self) -> Result<Vec<Piece>> {
+        let (mut pieces, mut rows) = (Vec::new(), 0);
+        while rows < self.chunk_rows.div_ceil(4)
+            && self.group < self.table.metadata.metadata().num_row_groups()
+        {
+            let piece = self.next_piece()?;
+            rows += piece.rows;
+            pieces.extend(Some(piece).filter(|piece| piece.rows > 0));
+        }
+        Ok(pieces)
+    }
+
+    fn next_piece(&mut self) -> Result<Piece> {
+        let (table, group) = (&self.table, self.group);
+        let rows = table.metadata.metadata().row_group(group).num_rows() as usize;
+        let chunks = self
+            .layout
+            .numbers
+            .iter()
+            .chain(&self.layout.keys)
+            .map(|wanted| table.column_chunk(group, wanted.column));
+        if rows == 0 && chunks.clone().any(|chunk| chunk.num_values() != 0) {
+            return Err(miscounted());
+        }
+        // The Arrow reader would have to decode its way to each piece's first row.
+        if rows <= 2 * self.chunk_rows || !table.is_all_flat(group, &self.layout) {
+            self.group += 1;
+            return Ok(Piece { group, rows, spans: Vec::new() });
+        }
+        let (start, mut walkers) = match self.split.take() {
+            Some(split) => split,
+            None => (0, chunks.map(|chunk| PageWalker::new(&table.file, chunk)).collect::<Result<_>>()?),
+        };
+        let starts = walkers.iter_mut().map(|walker| walker.seek(start)).collect::<Result<Vec<_>>>()?;
+        // To the end of the longest page that has been reached, so that no page is decoded many times.
+        let aim = rows.min(start + self.chunk_rows);
+        let end = walkers
+            .iter_mut()
+            .try_fold(aim, |end, walker| walker.seek(aim - 1).map(|page| end.max(page.rows.end)))?
+            .min(rows);
+        let mut spans = Vec::new();
+        for (walker, first) in walkers.iter_mut().zip(starts) {
+            let last = walker.seek(end - 1)?;
+            if end == rows && (last.rows.end != rows || walker.seek(rows).is_ok()) {
+                return Err(miscounted());
+            }
+            spans.push(PageSpan {
+                start: first.bytes.start,
+                end: last.bytes.end,
+                skipped_rows: start - first.rows.start,
+            });
+        }
+        if end == rows {
+            self.group += 1;
+        } else {
+            self.split = Some((end, walkers));
+        }
+        Ok(Piece { group, rows: end - start, spans })
+    }
+}

@@ -1,0 +1,186 @@
+//! The pages of one column chunk, through the library's page reader, which verifies checksums.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use bytes::{Bytes, BytesMut};
+use parquet::basic::Compression;
+use parquet::column::page::{Page, PageReader};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use super::hybrid::varint;
+use super::miscounted;
+use crate::file_bytes::{BulkReader, FileBytes, Forwards};
+use crate::{Error, Result};
+
+/// A file as the library's readers take it.
+pub(super) struct PageBytes {
+    file: Arc<FileBytes>,
+    /// `None` for a footer, whose bytes outlive the call.
+    pages: Option<Mutex<BulkReader>>,
+    /// The most that a page may claim to hold once decompressed.
+    largest_page: u64,
+    last_header: AtomicU64,
+}
+
+impl PageBytes {
+    /// For the pages of columns that hold `uncompressed_bytes` together, or else for the footer.
+    pub fn new(file: &Arc<FileBytes>, uncompressed_bytes: Option<i64>) -> Self {
+        Self {
+            file: file.clone(),
+            pages: uncompressed_bytes.map(|_| Mutex::new(BulkReader::new(file))),
+            // Some writers get the total wrong, which matters only where the claim is large.
+            largest_page: uncompressed_bytes.map_or(u64::MAX, |bytes| bytes.max(1 << 24) as u64),
+            last_header: AtomicU64::new(0),
+        }
+    }
+}
+
+impl Length for PageBytes {
+    fn len(&self) -> u64 {
+        self.file.len()
+    }
+}
+
+fn external(error: Error) -> ParquetError {
+    ParquetError::External(Box::new(error))
+}
+
+impl ChunkReader for PageBytes {
+    type T = Forwards;
+
+    /// The library reads page headers this way, and allocates whatever size they claim.
+    fn get_read(&self, start: u64) -> Result<Forwards, ParquetError> {
+        self.last_header.store(start, Ordering::Relaxed);
+        let opening = self.file.copy_up_to(start, 256).map_err(external)?;
+        // A header opens with two Thrift integers: the page's type and its uncompressed size.
+        if let [0x15, _, 0x15, size @ ..] = &opening[..]
+            && varint(size).is_some_and(|(zigzag, _)| zigzag / 2 > self.largest_page)
+        {
+            return Err(external(Error::damaged("a page claims to be larger than its whole column")));
+        }
+        Ok(self.file.forwards_from(start, opening))
+    }
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        let range = start..start.saturating_add(length as u64);
+        let Some(pages) = &self.pages else { return self.file.copy(range).map_err(external) };
+        let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
+        pages.trim();
+        pages.read(range).map_err(external)
+    }
+}
+
+/// Data pages within a column chunk, and the rows of the first that belong to the piece before.
+#[derive(Clone, Copy)]
+pub(super) struct PageSpan {
+    pub start: u64,
+    pub end: u64,
+    pub skipped_rows: usize,
+}
+
+/// Decompressed pages.
+pub(super) struct Pages {
+    reader: SerializedPageReader<PageBytes>,
+    /// Snappy is undone here, into the buffer of the page before: the library would clear a new
+    /// one each time, and takes a page that comes out short for whole.
+    snappy: Option<Bytes>,
+}
+
+impl Pages {
+    pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData, span: Option<PageSpan>) -> Result<Self> {
+        let snappy = (chunk.compression() == Compression::SNAPPY).then(Bytes::new);
+        let mut part = chunk.clone().into_builder();
+        if snappy.is_some() {
+            part = part.set_compression(Compression::UNCOMPRESSED);
+        }
+        if let Some(PageSpan { start, end, .. }) = span {
+            part = part
+                .set_dictionary_page_offset(None)
+                .set_data_page_offset(start as i64)
+                .set_total_compressed_size((end - start) as i64);
+        }
+        let bytes = Arc::new(PageBytes::new(file, Some(chunk.uncompressed_size())));
+        Ok(Self { reader: SerializedPageReader::new(bytes, &part.build()?, 0, None)?, snappy })
+    }
+
+    /// The next page. A data page of version 2 holds its levels first, never compressed.
+    pub fn next(&mut self) -> Result<Option<Page>> {
+        let mut page = self.reader.get_next_page()?;
+        let (Some(spare), Some(page)) = (&mut self.snappy, &mut page) else { return Ok(page) };
+        let (stored, levels) = match page {
+            Page::DataPageV2 { is_compressed: false, .. } => return Ok(Some(page.clone())),
+            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
+                (buf, (*def_levels_byte_len + *rep_levels_byte_len) as usize)
+            }
+            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
+        };
+        let (levels, compressed) = stored
+            .split_at_checked(levels)
+            .ok_or_else(|| Error::damaged("a page is shorter than its levels"))?;
+        if !compressed.is_empty() {
+            // Snappy's best is 64 bytes from 3.
+            let length =
+                snap::raw::decompress_len(compressed).ok().filter(|length| length / 22 <= compressed.len());
+            let length = levels.len()
+                + length.ok_or_else(|| Error::damaged("a page claims more than Snappy can hold"))?;
+            let mut buffer = std::mem::take(spare)
+                .try_into_mut()
+                .ok()
+                .filter(|spare| spare.len() >= length)
+                .unwrap_or_else(|| BytesMut::zeroed(length));
+            buffer[..levels.len()].copy_from_slice(levels);
+            snap::raw::Decoder::new()
+                .decompress(compressed, &mut buffer[levels.len()..length])
+                .map_err(Error::damaged)?;
+            *spare = buffer.freeze();
+            *stored = spare.slice(..length);
+        }
+        Ok(Some(page.clone()))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(super) struct PagePlace {
+    pub bytes: Range<u64>,
+    pub rows: Range<usize>,
+}
+
+/// Finds the data pages of a flat column by their headers alone.
+pub(super) struct PageWalker {
+    bytes: Arc<PageBytes>,
+    reader: SerializedPageReader<PageBytes>,
+    end: u64,
+    current: PagePlace,
+}
+
+impl PageWalker {
+    pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData) -> Result<Self> {
+        let bytes = Arc::new(PageBytes::new(file, Some(chunk.uncompressed_size())));
+        let (start, length) = chunk.byte_range();
+        Ok(Self {
+            reader: SerializedPageReader::new(bytes.clone(), chunk, 0, None)?,
+            bytes,
+            end: start + length,
+            current: PagePlace::default(),
+        })
+    }
+
+    /// The page that holds `row`, which must not lie before the last one sought.
+    pub fn seek(&mut self, row: usize) -> Result<PagePlace> {
+        // The library keeps its offset to itself, but has to ask for each header by it.
+        let header = || self.bytes.last_header.load(Ordering::Relaxed);
+        while self.current.rows.end <= row {
+            let rows = self.reader.peek_next_page()?.ok_or_else(miscounted)?.num_levels.unwrap_or(0);
+            let (start, first_row) = (header(), self.current.rows.end);
+            self.reader.skip_next_page()?;
+            let end = if self.reader.peek_next_page()?.is_some() { header() } else { self.end };
+            self.current = PagePlace { bytes: start..end, rows: first_row..first_row + rows };
+        }
+        Ok(self.current.clone())
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds the separators of CSV, 64 bytes at a time, so that no field's parse waits for the last.
+//! It reads quotes as `csv-core` does, and is tested against it.
+
+use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+
+/// One bit for each of 64 bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Marks {
+    /// Delimiters and line ends that are outside quotes.
+    pub separators: u64,
+    /// Those of them that end a record. In `\r\n` that is the `\n`.
+    pub ends: u64,
+}
+
+#[derive(Default)]
+pub(super) struct Separators {
+    pub marks: Vec<Marks>,
+    /// Bytes that follow a closing quote within its field.
+    pub after_quotes: Vec<usize>,
+    /// The length of the whole records, and the line ends in them.
+    pub whole: usize,
+    pub lines: u64,
+}
+
+/// Each bit is the parity of the bits up to it.
+#[inline(always)]
+fn running_parity(bits: u64) -> u64 {
+    [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
+}
+
+impl Separators {
+    /// If `is_last`, the end of the text ends a record too.
+    pub fn find(text: &[u8], delimiter: u8, is_last: bool) -> Self {
+        let mut found = Self { marks: Vec::with_capacity(text.len() / 64 + 1), ..Self::default() };
+        let (words, rest) = text.as_chunks::<64>();
+        let mut last = [0; 64];
+        last[..rest.len()].copy_from_slice(rest);
+        if is_last && text.last().is_some_and(|byte| !matches!(byte, b'\n' | b'\r')) {
+            last[rest.len()] = b'\n';
+        }
+        // From the byte before: all ones inside quotes; whether a quote may open; whether one closed.
+        let (mut quoted, mut may_open, mut closed) = (0u64, 1u64, 0u64);
+        dispatch!(Level::new(), simd => {
+            for number in 0..=words.len() {
+                let bytes = u8x64::from_slice(simd, words.get(number).unwrap_or(&last));
+                let (feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+                let mut quotes = bytes.simd_eq(b'"').to_bitmask();
+                let feed_follows = u64::from(text.get(64 * (number + 1)) == Some(&b'\n'));
+                let line_ends = feeds | (returns & !(feeds >> 1 | feed_follows << 63));
+                let separators = bytes.simd_eq(delimiter).to_bitmask() | line_ends;
+                let (mut inside, mut closing) = (0, 0);
+                if quotes | quoted | closed != 0 {
+                    loop {
+                        inside = running_parity(quotes) ^ quoted;
+                        closing = quotes & !inside;
+                        // A quote opens only at the start of a field, or as the second of a pair. Others are text.
+                        let stray = quotes & inside & !((separators | closing) << 1 | may_open);
+                        if stray == 0 {
+                            break;
+                        }
+                        quotes ^= 1 << stray.trailing_zeros();
+                    }
+                    let mut trailing = (closing << 1 | closed) & !(separators | quotes | returns);
+                    while trailing != 0 {
+                        found.after_quotes.push(64 * number + trailing.trailing_zeros() as usize);
+                        trailing &= trailing - 1;
+                    }
+                }
+                (quoted, may_open, closed) = ((inside as i64 >> 63) as u64, (separators | closing) >> 63, closing >> 63);
+                found.lines += u64::from(line_ends.count_ones());
+                found.marks.push(Marks { separators: separators & !inside, ends: line_ends & !inside });
+            }
+        });
+        found.whole = found
+            .last_before(64 * found.marks.len(), |marks| marks.ends)
+            .map_or(0, |end| text.len().min(end + 1));
+        found.lines -= super::count_lines(&text[found.whole..]);
+        found
+    }
+
+    /// The last marked byte before `end`.
+    pub fn last_before(&self, end: usize, bits: impl Fn(&Marks) -> u64) -> Option<usize> {
+        let words = self.marks[..end.div_ceil(64)].iter().enumerate().rev();
+        let mut masked = words.map(|(number, marks)| {
+            (number, bits(marks) & (u64::MAX >> (64 * number + 64).saturating_sub(end)))
+        });
+        masked.find(|(_, bits)| *bits != 0).map(|(number, bits)| 64 * number + bits.ilog2() as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::super::records::{Records, unquote};
+    use super::*;
+
+    /// The records that the marks give, as the library would: no empty lines, and quotes undone.
+    fn split(text: &[u8], found: &Separators) -> Vec<Vec<Vec<u8>>> {
+        let (mut records, mut fields, mut start) = (Vec::new(), Vec::new(), 0);
+        for at in (0..=text.len()).filter(|at| found.marks[at / 64].separators >> (at % 64) & 1 == 1) {
+            let is_end = found.marks[at / 64].ends >> (at % 64) & 1 == 1;
+            let field = &text[start..at];
+            let field = if is_end { field.strip_suffix(b"\r").unwrap_or(field) } else { field };
+            if !(is_end && fields.is_empty() && field.is_empty()) {
+                fields.push(unquote(field, b',').into_owned());
+            }
+            if is_end && !fields.is_empty() {
+                records.push(std::mem::take(&mut fields));
+            }
+            start = at + 1;
+        }
+        records
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn agrees_with_the_library(text in prop::collection::vec(prop::sample::select(b"aab ,,\"\"\n\r".to_vec()), 0..300)) {
+            let found = Separators::find(&text, b',', true);
+            let wanted: Vec<_> = Records::new(&text[..found.whole], b',').map(|record| record.fields).collect();
+            prop_assert_eq!(split(&text, &found), wanted);
+            // What is left over is one record, whose quote is open.
+            prop_assert_eq!(Records::new(&text[found.whole..], b',').count(), usize::from(found.whole < text.len()));
+        }
+    }
+}
