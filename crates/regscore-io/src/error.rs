@@ -47,6 +47,11 @@ impl Error {
         Self::new("the run was cancelled").with(|details| details.kind = ErrorKind::Cancelled)
     }
 
+    /// A failure to write some output.
+    pub fn writing(error: &std::io::Error) -> Self {
+        Self::new(format!("it can't be written: {}", plainly(error))).with(|details| details.kind = ErrorKind::System(error.kind()))
+    }
+
     pub(crate) fn damaged(detail: impl Display) -> Self {
         Self::new(format!("the file is damaged or cut short ({detail})"))
             .hint("Check that it was written and copied to the end.")
@@ -124,10 +129,16 @@ impl From<std::io::Error> for Error {
             Err(error) => error,
         };
         // Decompressors and short reads speak through this type too, but without a system code.
-        let Some(code) = error.raw_os_error() else { return Self::damaged(error) };
-        let cause = error.to_string().replace(&format!(" (os error {code})"), "").to_lowercase();
-        Self::new(cause).with(|details| details.kind = ErrorKind::System(error.kind()))
+        if error.raw_os_error().is_none() {
+            return Self::damaged(error);
+        }
+        Self::new(plainly(&error)).with(|details| details.kind = ErrorKind::System(error.kind()))
     }
+}
+
+/// The system's words, without its error number.
+fn plainly(error: &std::io::Error) -> String {
+    error.to_string().split(" (os error").next().unwrap_or_default().to_lowercase()
 }
 
 impl From<parquet::errors::ParquetError> for Error {

@@ -43,6 +43,18 @@ impl Default for ReadOptions {
     }
 }
 
+impl ReadOptions {
+    /// A delimiter as people type it: one character, `tab` or `\t`.
+    pub fn parse_delimiter(text: &str) -> Result<u8, String> {
+        match text.as_bytes() {
+            b"tab" | b"\\t" => Ok(b'\t'),
+            b"space" => Ok(b' '),
+            [byte] if !matches!(byte, b'"' | b'\n' | b'\r' | 0) => Ok(*byte),
+            _ => Err("a delimiter is one ASCII character other than a quote, or the word tab".into()),
+        }
+    }
+}
+
 /// Chooses what to read from an input's columns. For text it is asked about each line that may be
 /// the header; the one used is the last that it was asked about.
 pub type Binder<'a> = dyn FnMut(&Columns<'_>) -> Result<Selection> + 'a;

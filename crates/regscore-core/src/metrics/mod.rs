@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 pub use loss::Loss;
-pub use optional::{Formula, OPTIONAL_METRICS, OptionalMetric};
+pub use optional::{Declaration, Formula, OPTIONAL_METRICS, OptionalMetric};
 pub(crate) use tweedie::Tweedie;
 
 use crate::Moments;

@@ -29,6 +29,15 @@ impl Default for ReportOptions {
     }
 }
 
+impl ReportOptions {
+    /// A margin as people type it: `1%` or `0.01`.
+    pub fn parse_margin(text: &str) -> Result<f64, String> {
+        let (digits, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
+        let margin = digits.trim().parse::<f64>().ok().map(|number| number / scale);
+        margin.filter(|margin| (0.0..1.0).contains(margin)).ok_or_else(|| "write a margin under 100% with its % sign, as in 1%".into())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Report {
     pub settings: Settings,
@@ -115,6 +124,13 @@ keyed_enum! {
         NegativeR2 = ("negative_r2", "Negative R²"),
         LargeMisses = ("large_misses", "Large misses"),
         CollapsedBins = ("collapsed_bins", "Few distinct predictions"),
+    }
+}
+
+impl NoteKind {
+    /// Whether it tells of input that the report leaves out.
+    pub fn is_warning(self) -> bool {
+        matches!(self, Self::EmptySet | Self::EmptyFile)
     }
 }
 

@@ -85,6 +85,18 @@ impl NumberFormat {
     }
 }
 
+impl std::str::FromStr for DecimalMark {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text {
+            "." => Ok(Self::Point),
+            "," => Ok(Self::Comma),
+            _ => Err("the decimal mark is . or ,".into()),
+        }
+    }
+}
+
 impl DecimalMark {
     fn symbol(self) -> u8 {
         match self {
