@@ -1,0 +1,198 @@
+//! The columns of the CSV. Which exist depends on what the run asked for, not on its numbers.
+
+use regscore_core::accumulators::WorstRow;
+use regscore_core::metrics::{DEFAULT_METRICS, default_values};
+use regscore_core::report::{NoteKind, Segment, SetResult};
+use regscore_core::{Metric, Report, Value};
+
+use super::{Field, Record};
+
+pub(super) struct Column<'a> {
+    pub name: String,
+    pub field: Box<dyn Fn(Record<'a>) -> Field<'a> + 'a>,
+}
+
+struct Columns<'a> {
+    report: &'a Report,
+    list: Vec<Column<'a>>,
+}
+
+pub(super) fn of(report: &Report) -> Vec<Column<'_>> {
+    let mut columns = Columns { report, list: Vec::new() };
+    columns.identity();
+    columns.metrics();
+    columns.conclusions();
+    columns.quantiles();
+    columns.comparisons();
+    columns.gates();
+    columns.run();
+    columns.worst_rows();
+    columns.list
+}
+
+impl<'a> Columns<'a> {
+    fn add<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(Record<'a>) -> F + 'a) {
+        self.list.push(Column { name: name.into(), field: Box::new(move |record| field(record).into()) });
+    }
+
+    fn of_results<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a SetResult) -> F + 'a) {
+        self.add(name, move |record| if let Record::Result(result) = record { Some(field(result)) } else { None });
+    }
+
+    fn of_segments<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a Segment) -> F + 'a) {
+        self.add(name, move |record| if let Record::Segment(_, part) = record { Some(field(part)) } else { None });
+    }
+
+    fn of_worst<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a WorstRow) -> F + 'a) {
+        self.add(name, move |record| if let Record::Worst(_, row) = record { Some(field(row)) } else { None });
+    }
+
+    fn identity(&mut self) {
+        self.add("record", |record| match record {
+            Record::Result(..) => "result",
+            Record::Segment(..) => "segment",
+            Record::Worst(..) => "worst",
+        });
+        self.add("set", |record| &*record.result().set);
+        self.add("actual", |record| &*record.result().actual);
+        self.add("predicted", |record| &*record.result().predicted);
+        for (index, name) in self.report.settings.by.iter().enumerate() {
+            self.of_segments(&format!("by.{name}"), move |segment| segment.key.get(index).map(or_null));
+        }
+        self.add("rows", |record| match record {
+            Record::Result(result) => Some(result.rows),
+            Record::Segment(_, segment) => Some(segment.moments.rows()),
+            Record::Worst(..) => None,
+        });
+        self.of_results("skipped", |result| result.skipped);
+        self.add("zero_actuals", |record| match record {
+            Record::Result(result) => Some(result.zero_actuals),
+            Record::Segment(_, segment) => Some(segment.moments.zero_actuals()),
+            Record::Worst(..) => None,
+        });
+    }
+
+    fn metrics(&mut self) {
+        let measurements = self.report.results.first().map_or(&[][..], |result| &result.measurements);
+        for (index, measured) in measurements.iter().enumerate() {
+            let default = DEFAULT_METRICS.iter().find(|default| default.metric.key == measured.metric.key);
+            self.add(&measured.metric.key, move |record| match record {
+                Record::Result(result) => result.measurements[index].value.ok(),
+                Record::Segment(result, segment) => (default?.formula)(&segment.moments, result.features)?.ok(),
+                Record::Worst(..) => None,
+            });
+        }
+        if !self.report.settings.by.is_empty() {
+            self.of_segments("error_share", |segment| segment.error_share);
+        }
+        for key in ["mae", "rmse", "r2"] {
+            for (end, name) in ["low", "high"].into_iter().enumerate() {
+                self.of_results(&format!("{key}_{name}"), move |result| Some(result.estimates.interval(key)?[end]));
+            }
+        }
+        self.add("undefined", |record| match record {
+            Record::Result(result) => reasons(result.measurements.iter().map(|m| (&m.metric, m.value))),
+            Record::Segment(result, segment) => reasons(default_values(&segment.moments, result.features)),
+            Record::Worst(..) => String::new(),
+        });
+        self.of_results("approximate", |result| {
+            joined(result.measurements.iter().filter(|m| m.approximate).map(|m| &*m.metric.key))
+        });
+    }
+
+    fn conclusions(&mut self) {
+        let all = &self.report.verdicts;
+        let verdict = move |result| all.iter().find(|v| is_about(result, [&v.set, &v.actual, &v.predicted]));
+        self.of_results("verdict", move |result| Some(verdict(result)?.kind.key()));
+        self.of_results("rmse_ratio", move |result| verdict(result)?.rmse_ratio);
+        self.of_results("mae_ratio", move |result| verdict(result)?.mae_ratio);
+        self.of_results("target_shift", move |result| Some(verdict(result)?.target_shift));
+        self.of_results("findings", |result| joined(result.findings.iter().map(|finding| finding.kind.key())));
+    }
+
+    fn quantiles(&mut self) {
+        let Some(first) = self.report.results.iter().find_map(|result| result.residuals.as_ref()) else { return };
+        for (index, quantile) in first.quantiles.iter().enumerate() {
+            let name = format!("residual_p{:02.0}", quantile.share * 100.0);
+            self.of_results(&name, move |result| Some(result.residuals.as_ref()?.quantiles[index].residual));
+        }
+    }
+
+    /// On the challenger's row.
+    fn comparisons(&mut self) {
+        let all = &self.report.comparisons;
+        if all.is_empty() {
+            return;
+        }
+        let of = move |result| all.iter().filter(move |c| is_about(result, [&c.set, &c.actual, &c.challenger]));
+        self.of_results("baseline", move |result| Some(&*of(result).next()?.baseline));
+        for key in ["mae", "mse"] {
+            let on = move |result| of(result).find(|comparison| comparison.metric == key);
+            self.of_results(&format!("{key}_outcome"), move |result| Some(on(result)?.outcome.key()));
+            self.of_results(&format!("{key}_difference"), move |result| on(result)?.difference);
+            for (end, name) in ["low", "high"].into_iter().enumerate() {
+                self.of_results(&format!("{key}_difference_{name}"), move |result| Some(on(result)?.interval?[end]));
+            }
+        }
+    }
+
+    fn gates(&mut self) {
+        let all = &self.report.gates;
+        if all.is_empty() {
+            return;
+        }
+        for (name, held) in [("gates_held", true), ("gates_failed", false)] {
+            self.of_results(name, move |result| {
+                let gates = all.iter().filter(|g| g.held == held && is_about(result, [&g.set, &g.actual, &g.predicted]));
+                joined(gates.map(|gate| format!("{} ({})", gate.gate, gate.message)))
+            });
+        }
+    }
+
+    /// What holds for the whole run, repeated on each result.
+    fn run(&mut self) {
+        let report = self.report;
+        self.of_results("weight", |_| report.settings.weight.as_deref());
+        self.of_results("files", |_| report.inputs.len() as u64);
+        if let Some(unmatched) = report.unmatched {
+            self.of_results("unmatched_predictions", move |_| unmatched.predictions);
+            self.of_results("unmatched_labels", move |_| unmatched.labels);
+        }
+        let noted = NoteKind::ALL.iter().filter(|&&kind| report.notes.iter().any(|note| note.kind == kind));
+        let notes = joined(noted.map(|kind| kind.key()));
+        self.of_results("notes", move |_| notes.clone());
+    }
+
+    fn worst_rows(&mut self) {
+        if self.report.settings.worst == 0 {
+            return;
+        }
+        self.of_worst("file", |worst| &*worst.file);
+        self.of_worst("row", |worst| worst.row);
+        self.of_worst("actual_value", |worst| worst.actual);
+        self.of_worst("predicted_value", |worst| worst.predicted);
+        self.of_worst("residual", WorstRow::residual);
+        for (index, name) in self.report.settings.show.iter().enumerate() {
+            self.of_worst(&format!("show.{name}"), move |worst| worst.columns.get(index).map(or_null));
+        }
+    }
+}
+
+fn is_about(result: &SetResult, names: [&String; 3]) -> bool {
+    names == [&result.set, &result.actual, &result.predicted]
+}
+
+fn or_null(value: &Option<String>) -> &str {
+    value.as_deref().unwrap_or("(null)")
+}
+
+fn joined(items: impl Iterator<Item = impl std::borrow::Borrow<str>>) -> String {
+    items.collect::<Vec<_>>().join("; ")
+}
+
+/// Each reason as the JSON report spells it.
+fn reasons<'a>(values: impl Iterator<Item = (&'a Metric, Value)>) -> String {
+    joined(values.filter_map(|(metric, value)| {
+        Some(format!("{}: {}", metric.key, serde_json::to_value(value.err()?).ok()?.as_str()?))
+    }))
+}

@@ -1,0 +1,110 @@
+//! One rectangular table: a row for each set and model, then their segments and worst rows.
+
+mod columns;
+
+use std::borrow::Cow;
+
+use regscore_core::Report;
+use regscore_core::accumulators::WorstRow;
+use regscore_core::report::{Segment, SetResult};
+
+use super::text::printable;
+
+/// What one row is about.
+#[derive(Clone, Copy)]
+enum Record<'a> {
+    Result(&'a SetResult),
+    Segment(&'a SetResult, &'a Segment),
+    Worst(&'a SetResult, &'a WorstRow),
+}
+
+enum Field<'a> {
+    Empty,
+    Count(u64),
+    Number(f64),
+    Text(Cow<'a, str>),
+}
+
+/// Numbers are at full precision, and no text can act as a spreadsheet's formula.
+pub fn csv(report: &Report) -> String {
+    let bytes = write(report).expect("every row has every column, and writing to memory can't fail");
+    String::from_utf8(bytes).expect("every field is text")
+}
+
+fn write(report: &Report) -> csv::Result<Vec<u8>> {
+    let results = || report.results.iter();
+    let segments = results().flat_map(|result| result.segments.iter().map(move |s| Record::Segment(result, s)));
+    let worst = results().flat_map(|result| result.worst.iter().map(move |row| Record::Worst(result, row)));
+    let columns = columns::of(report);
+
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(columns.iter().map(|column| inert(&column.name).into_owned()))?;
+    let (mut row, mut digits) = (csv::ByteRecord::new(), zmij::Buffer::new());
+    for record in results().map(Record::Result).chain(segments).chain(worst) {
+        row.clear();
+        for column in &columns {
+            match (column.field)(record) {
+                Field::Count(count) => row.push_field(count.to_string().as_bytes()),
+                Field::Number(value) if value.is_finite() => row.push_field(digits.format_finite(value).as_bytes()),
+                Field::Number(_) | Field::Empty => row.push_field(b""),
+                Field::Text(text) => row.push_field(inert(&text).as_bytes()),
+            }
+        }
+        writer.write_byte_record(&row)?;
+    }
+    writer.into_inner().map_err(|error| error.into_error().into())
+}
+
+/// A leading apostrophe makes a spreadsheet take the cell as text. A key such as `-5` needs none.
+fn inert(text: &str) -> Cow<'_, str> {
+    let text = printable(text);
+    let is_negative_number = || text.starts_with('-') && text.parse::<f64>().is_ok_and(f64::is_finite);
+    if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_negative_number() {
+        format!("'{text}").into()
+    } else {
+        text
+    }
+}
+
+impl<'a> Record<'a> {
+    fn result(self) -> &'a SetResult {
+        let (Self::Result(result) | Self::Segment(result, _) | Self::Worst(result, _)) = self;
+        result
+    }
+}
+
+impl From<u64> for Field<'_> {
+    fn from(count: u64) -> Self {
+        Self::Count(count)
+    }
+}
+
+impl From<f64> for Field<'_> {
+    fn from(value: f64) -> Self {
+        Self::Number(value)
+    }
+}
+
+impl From<bool> for Field<'_> {
+    fn from(holds: bool) -> Self {
+        if holds { "true" } else { "false" }.into()
+    }
+}
+
+impl<'a> From<&'a str> for Field<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl From<String> for Field<'_> {
+    fn from(text: String) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl<T: Into<Self>> From<Option<T>> for Field<'_> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Empty, Into::into)
+    }
+}

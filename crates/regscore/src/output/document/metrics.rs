@@ -1,0 +1,200 @@
+//! The table of metrics, their intervals, and the small print under them.
+
+use regscore_core::metrics::Direction;
+use regscore_core::report::{Measurement, SetResult};
+use regscore_core::wording::{count, counted, in_unit, times};
+use regscore_core::{Report, Undefined};
+
+use super::conclusions::verdict_tone;
+use super::{Block, Cell, Column, Limits, Names, Table, Tone};
+use crate::output::numbers::{UNDEFINED, amount_within, interval};
+use crate::output::text::listed;
+
+/// Beyond this, each result takes a row rather than a column.
+const MOST_SIDE_BY_SIDE: usize = 6;
+const HEADLINE_METRICS: [&str; 3] = ["mae", "rmse", "r2"];
+
+/// One quantity, with a cell for each result.
+struct Line {
+    label: Cell,
+    cells: Vec<Cell>,
+    /// Its place among the measurements, if a ratio to the training set makes sense.
+    compared: Option<usize>,
+}
+
+pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Block> {
+    if report.results.is_empty() {
+        return Vec::new();
+    }
+    let layout = if report.results.len() <= MOST_SIDE_BY_SIDE { side_by_side } else { a_row_each };
+    let mut blocks = layout(report, names, &lines(&report.results)).within(limits);
+    blocks.extend(intervals(report, names).within(limits));
+    blocks.push(sources(report));
+    blocks.extend(report.unmatched.filter(|ids| ids.predictions > 0 || ids.labels > 0).map(|ids| {
+        let (predictions, labels) = (counted(ids.predictions, "prediction"), counted(ids.labels, "label"));
+        let text = format!("{predictions} with no label and {labels} with no prediction were left out.");
+        Block::callout(Tone::Caution, "Unmatched ids", &text)
+    }));
+    if report.results.iter().flat_map(|result| &result.measurements).any(|measured| measured.approximate) {
+        blocks.push(Block::remark("A value marked ≈ is within 0.2% of the exact one."));
+    }
+    blocks.extend(undefined(report, names));
+    blocks
+}
+
+fn lines(results: &[SetResult]) -> Vec<Line> {
+    let counts = |label: &str, number: fn(&SetResult) -> u64| {
+        results.iter().any(|result| number(result) > 0).then(|| Line {
+            label: Cell::new(label),
+            cells: results.iter().map(|result| Cell::new(count(number(result)))).collect(),
+            compared: None,
+        })
+    };
+    let mut lines = Vec::new();
+    lines.extend(counts("Rows scored", |result| result.rows));
+    lines.extend(counts("Rows skipped", |result| result.skipped));
+    for (index, Measurement { metric, .. }) in results[0].measurements.iter().enumerate() {
+        let tone = if HEADLINE_METRICS.contains(&&*metric.key) { Tone::Strong } else { Tone::Plain };
+        let cell = |result: &SetResult| Cell::new(value(&result.measurements[index], result)).toned(tone);
+        lines.push(Line {
+            label: Cell::new(&metric.label).toned(tone),
+            cells: results.iter().map(cell).collect(),
+            compared: (metric.direction == Direction::Lower).then_some(index),
+        });
+        if metric.key == "mape" {
+            lines.extend(counts("Zeros not in MAPE", |result| result.zero_actuals));
+        }
+    }
+    lines
+}
+
+fn value(measured: &Measurement, result: &SetResult) -> String {
+    match measured.value {
+        Err(_) => UNDEFINED.into(),
+        Ok(mean) if measured.metric.key == "actual_mean" => amount_within(mean, result.estimates.actual_sd),
+        Ok(value) if measured.approximate => format!("≈{}", in_unit(value, measured.metric.unit)),
+        Ok(value) => in_unit(value, measured.metric.unit),
+    }
+}
+
+/// The same model on the training set, unless the result is on that set itself.
+fn training_result(report: &Report, index: usize) -> Option<&SetResult> {
+    let models = report.settings.models.len();
+    (report.training_set.is_some() && index >= models).then(|| &report.results[index % models])
+}
+
+fn ratio(line: &Line, result: &SetResult, training: Option<&SetResult>) -> Cell {
+    let Some((index, training)) = line.compared.zip(training) else { return Cell::new("") };
+    let text = match [result, training].map(|result| result.measurements[index].value) {
+        [Ok(value), Ok(base)] if (value / base).is_finite() => times(value / base),
+        _ => UNDEFINED.into(),
+    };
+    Cell::new(text).toned(line.label.tone)
+}
+
+fn side_by_side(report: &Report, names: &Names, lines: &[Line]) -> Table {
+    let rows = lines.iter().map(|line| vec![line.label.clone()]).collect();
+    let mut table = Table { columns: vec![Column::text("")], rows };
+    let mut add = |column: Column, cell: &dyn Fn(&Line) -> Cell| {
+        table.columns.push(column);
+        table.rows.iter_mut().zip(lines).for_each(|(row, line)| row.push(cell(line)));
+    };
+    let models = &report.settings.models;
+    for (first, model) in models.iter().enumerate() {
+        let grouped = names.several_models && names.several_sets;
+        let group = if grouped { names.model(&model.actual, &model.predicted) } else { String::new() };
+        let results = report.results.iter().enumerate().skip(first).step_by(models.len());
+        for (index, result) in results.clone() {
+            let heading = if grouped { Names::short(&result.set) } else { names.label(result) };
+            add(Column::numbers(&heading).under(&group), &|line| line.cells[index].clone());
+        }
+        for (index, result) in results {
+            let Some(training) = training_result(report, index) else { continue };
+            let heading = format!("{}/{}", Names::short(&result.set), Names::short(&training.set));
+            add(Column::numbers(&heading).under(&group), &|line| ratio(line, result, Some(training)));
+        }
+    }
+    table
+}
+
+fn a_row_each(report: &Report, names: &Names, lines: &[Line]) -> Table {
+    let rows = report.results.iter().map(|result| vec![Cell::new(names.label(result))]).collect();
+    let mut table = Table { columns: vec![Column::text(names.heading())], rows };
+    let mut add = |column: Column, cell: &dyn Fn(usize) -> Cell| {
+        table.columns.push(column);
+        table.rows.iter_mut().enumerate().for_each(|(index, row)| row.push(cell(index)));
+    };
+    let training = report.training_set.as_deref().filter(|_| !report.verdicts.is_empty());
+    if training.is_some() {
+        // There is a verdict for each result after the training set's, in the same order.
+        let verdict = |index: usize| report.verdicts.get(index.checked_sub(report.settings.models.len())?);
+        add(Column::text("Verdict"), &|index| match verdict(index) {
+            Some(verdict) => Cell::new(verdict.kind.title()).toned(verdict_tone(verdict.kind)),
+            None => Cell::new(""),
+        });
+    }
+    for line in lines {
+        add(Column::numbers(&line.label.text), &|index| line.cells[index].clone());
+        if let Some(training) = training.filter(|_| line.compared.is_some() && line.label.tone == Tone::Strong) {
+            let heading = format!("{}/{}", line.label.text, Names::short(training));
+            add(Column::numbers(&heading), &|at| ratio(line, &report.results[at], training_result(report, at)));
+        }
+    }
+    table
+}
+
+fn intervals(report: &Report, names: &Names) -> Table {
+    fn headline(result: &SetResult) -> impl Iterator<Item = &Measurement> {
+        result.measurements.iter().filter(|measured| HEADLINE_METRICS.contains(&&*measured.metric.key))
+    }
+    let mut columns = vec![Column::text("95% intervals")];
+    columns.extend(headline(&report.results[0]).map(|measured| Column::numbers(&measured.metric.label)));
+    let row = |result: &SetResult| {
+        let cells = headline(result)
+            .map(|measured| measured.interval.map_or(UNDEFINED.into(), |ends| interval(ends, measured.metric.unit)));
+        [names.label(result)].into_iter().chain(cells).map(Cell::new).collect()
+    };
+    let known = report.results.iter().filter(|result| headline(result).any(|m| m.interval.is_some()));
+    Table { columns, rows: known.map(row).collect() }
+}
+
+fn sources(report: &Report) -> Block {
+    let targets = report.settings.models.chunk_by(|a, b| a.actual == b.actual).map(|models| {
+        let predicted = listed(models.iter().map(|model| Names::short(&model.predicted)), 8);
+        format!("actual {}, predicted {predicted}", Names::short(&models[0].actual))
+    });
+    let mut parts: Vec<_> = targets.collect();
+    parts.extend(report.settings.weight.as_deref().map(|weight| format!("weight {}", Names::short(weight))));
+    let files = match report.inputs.len() {
+        0 | 1 => String::new(),
+        files if files <= report.sets().count() => format!(" From {files} files."),
+        files => format!(" Pooled from {} files.", count(files as u64)),
+    };
+    Block::remark(&format!("Columns: {}.{files}", parts.join("; ")))
+}
+
+/// One remark for each reason.
+fn undefined(report: &Report, names: &Names) -> Vec<Block> {
+    let mut reasons: Vec<Undefined> = Vec::new();
+    for reason in report.results.iter().flat_map(|result| &result.measurements).filter_map(|m| m.value.err()) {
+        if !reasons.contains(&reason) {
+            reasons.push(reason);
+        }
+    }
+    let remark = |reason: Undefined| {
+        let has_reason = |result: &SetResult, index: usize| result.measurements[index].value == Err(reason);
+        let metrics = report.results[0].measurements.iter().enumerate();
+        let labels = metrics
+            .clone()
+            .filter(|(index, _)| report.results.iter().any(|result| has_reason(result, *index)))
+            .map(|(_, measured)| &measured.metric.label);
+        let places: Vec<_> = (report.results.iter())
+            .filter(|result| metrics.clone().any(|(index, _)| has_reason(result, index)))
+            .map(|result| names.suffix_of(result).trim_start().to_string())
+            .collect();
+        let places =
+            if places.len() < report.results.len() { format!(" {}", listed(places, 4)) } else { String::new() };
+        Block::remark(&format!("No {}{places}: {reason}.", listed(labels, 12).replace(" and ", " or ")))
+    };
+    reasons.into_iter().map(remark).collect()
+}

@@ -1,0 +1,76 @@
+//! Predicted against actual: a figure for each set, on the same axes.
+
+use regscore_core::report::SetResult;
+use regscore_core::wording::{count, counted};
+
+use super::figure::Figure;
+use crate::output::document::Names;
+use crate::output::plot::{Axis, DensityPlot, Panel, Square, some_rows};
+
+/// As many as the style sheet has.
+const SHADES: usize = 6;
+/// A hover value for every square would take most of the page's bytes.
+const HOVER_BLOCKS_ACROSS: f64 = 16.0;
+
+pub(super) fn figures(results: &[&SetResult]) -> Vec<Figure> {
+    let Some(densities) = results.iter().map(|result| result.density.as_ref()).collect::<Option<Vec<_>>>() else {
+        return Vec::new();
+    };
+    let DensityPlot { axis, panels } = DensityPlot::new(&densities);
+    let figure = |(series, (result, panel)): (usize, (&&SetResult, &Panel))| {
+        let set = if results.len() > 1 { format!(": {}", Names::short(&result.set)) } else { String::new() };
+        let mut figure = Figure::new(format!("Predicted against actual{set}"), (axis, "Predicted"), (axis, "Actual"));
+        match panel.side {
+            Some(side) => shade(&mut figure, series, &panel.squares, side, axis),
+            None => panel.squares.iter().for_each(|point| dot(&mut figure, series, point, axis)),
+        }
+        figure.draw("guide", figure.line(axis.ends().map(|end| (end, end))), String::new());
+        figure.key("guide", "M-7 0H7", "Perfect prediction");
+        figure.caption = "Above the line, the prediction is too low.".into();
+        figure.caption.extend(some_rows(panel.outside, result.rows).map(|rows| format!(" Off the axes: {rows}.")));
+        figure
+    };
+    results.iter().zip(&panels).enumerate().map(figure).collect()
+}
+
+fn dot(figure: &mut Figure, series: usize, point: &Square, axis: Axis) {
+    let rows = if point.rows > 1 { format!(" ({})", counted(point.rows, "row")) } else { String::new() };
+    let hover = format!("Predicted {}, actual {}{rows}", axis.show(point.predicted), axis.show(point.actual));
+    figure.dot(series, (point.predicted, point.actual), hover);
+}
+
+fn shade(figure: &mut Figure, series: usize, squares: &[Square], side: f64, axis: Axis) {
+    let floors = shade_floors(squares.iter().map(|square| square.rows).max().unwrap_or(1));
+    for (index, &floor) in floors.iter().enumerate() {
+        let rows = floor..floors.get(index + 1).copied().unwrap_or(u64::MAX);
+        let alike: Vec<_> = squares.iter().filter(|square| rows.contains(&square.rows)).collect();
+        let runs = alike.chunk_by(|a, b| a.actual == b.actual && a.predicted + side == b.predicted);
+        let path = runs.map(|run| {
+            let Square { predicted, actual, .. } = *run[0];
+            figure.rectangle((predicted, actual), (predicted + side * run.len() as f64, actual + side))
+        });
+        let class = format!("shade{} s{series}", (index + 1) * SHADES / floors.len());
+        figure.draw(&class, path.collect(), String::new());
+        let unit = if index + 1 == floors.len() { " rows" } else { "" };
+        figure.key(class, "M-6-6h12v12h-12z", format!("{}+{unit}", count(floor)));
+    }
+
+    let [low, high] = axis.ends();
+    let block = ((high - low) / HOVER_BLOCKS_ACROSS).log2().ceil().exp2().max(side);
+    for Square { predicted, actual, rows } in Panel::pooled(squares, block) {
+        let range = |from: f64| format!("{} to {}", axis.show(from), axis.show(from + block));
+        let hover = format!("{}: predicted {}, actual {}", counted(rows, "row"), range(predicted), range(actual));
+        figure.draw("probe", figure.rectangle((predicted, actual), (predicted + block, actual + block)), hover);
+    }
+}
+
+/// The fewest rows of each shade: round numbers, evenly spaced on a log scale.
+fn shade_floors(most: u64) -> Vec<u64> {
+    let floor = |shade: usize| {
+        let rows = (most as f64).powf(shade as f64 / SHADES as f64).round().max(1.0) as u64;
+        rows - rows % 10u64.pow(rows.ilog10())
+    };
+    let mut floors: Vec<_> = (0..SHADES).map(floor).collect();
+    floors.dedup();
+    floors
+}

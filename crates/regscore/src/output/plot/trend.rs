@@ -1,0 +1,80 @@
+use regscore_core::accumulators::Bin;
+
+use super::span::Span;
+use super::{Axis, Series};
+
+/// Under this many rows a group's spread would be mostly noise.
+const ROWS_A_GROUP: u64 = 15;
+/// With fewer, rows are plotted one by one.
+const FEWEST_GROUPS: u64 = 3;
+
+/// The residuals' mean and spread along the predictions.
+pub struct Trend {
+    pub predicted: Axis,
+    pub residual: Axis,
+    pub lines: Vec<TrendLine>,
+}
+
+pub struct TrendLine {
+    /// From the lowest prediction up.
+    pub points: Vec<TrendPoint>,
+    /// Whether the points are groups, which it makes sense to join.
+    pub grouped: bool,
+    /// Rows whose prediction is too far from the rest to plot.
+    pub strays: u64,
+}
+
+#[derive(Clone, Copy)]
+pub struct TrendPoint {
+    pub rows: u64,
+    pub predicted: f64,
+    pub mean: f64,
+    /// The standard deviation about the mean.
+    pub spread: f64,
+    /// Its errors are so large that making room for them would flatten the rest.
+    pub wild: bool,
+}
+
+impl Trend {
+    pub fn new(all: &[Series], most_groups: u64) -> Self {
+        let lines: Vec<_> = all.iter().map(|series| TrendLine::new(series, most_groups)).collect();
+        let points = || lines.iter().flat_map(|line| &line.points);
+        let bands = points().filter(|point| !point.wild).flat_map(TrendPoint::band);
+        Self {
+            predicted: Axis::around(Span::of(points().map(|point| point.predicted))),
+            residual: Axis::around(Span::of(bands.chain([0.0]))),
+            lines,
+        }
+    }
+}
+
+impl TrendLine {
+    fn new(series: &Series, most_groups: u64) -> Self {
+        let fine = &series.residuals.fine_bins;
+        // Strays go before grouping, or one would drag its group's mean prediction along.
+        let usual = Span::bulk_of_counts(fine.iter().map(|bin| (bin.predicted, bin.rows)).collect(), 10.0);
+        let (kept, strays): (Vec<Bin>, Vec<Bin>) = fine.iter().partition(|bin| usual.contains(bin.predicted));
+        let groups = (series.rows / ROWS_A_GROUP).min(most_groups);
+        let grouped = groups >= FEWEST_GROUPS;
+        let bins = if grouped { Bin::group(&kept, groups as usize) } else { kept };
+
+        let bulk = Span::bulk(|share| series.quantile(share), series.rows, 2.0);
+        let room = bulk.widened((bulk.width() * 2.0).max(bulk.high.abs() * 1e-6));
+        let point = |bin: &Bin| {
+            let (mean, spread) = (bin.mean_residual, if bin.rows > 1 { bin.variance().sqrt() } else { 0.0 });
+            let wild = !(room.contains(mean - spread) && room.contains(mean + spread));
+            TrendPoint { rows: bin.rows, predicted: bin.predicted, mean, spread, wild }
+        };
+        Self { points: bins.iter().map(point).collect(), grouped, strays: strays.iter().map(|bin| bin.rows).sum() }
+    }
+
+    pub fn wild_rows(&self) -> u64 {
+        self.points.iter().filter(|point| point.wild).map(|point| point.rows).sum()
+    }
+}
+
+impl TrendPoint {
+    pub fn band(&self) -> [f64; 2] {
+        [self.mean - self.spread, self.mean + self.spread]
+    }
+}
