@@ -41,8 +41,10 @@ fn escaped(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
     for (at, character) in text.char_indices() {
         let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
-        let within_word = || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
-        let after_www = || before.as_bytes().last_chunk::<3>().is_some_and(|w| w.eq_ignore_ascii_case(b"www"));
+        let within_word =
+            || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        let after_www =
+            || before.as_bytes().last_chunk::<3>().is_some_and(|w| w.eq_ignore_ascii_case(b"www"));
         match character {
             '&' => out += "&amp;",
             '<' => out += "&lt;",

@@ -13,13 +13,18 @@ pub(super) fn amount(value: f64) -> String {
 /// With enough digits to show a change of a hundredth of `spread`, as 1e9 ± 1 needs.
 pub(super) fn amount_within(value: f64, spread: f64) -> String {
     let digits = 3.0 + (value.abs() / spread.abs()).log10();
-    if digits.is_finite() { significant(value, digits.clamp(4.0, 15.0) as usize) } else { amount(value) }
+    if digits.is_finite() {
+        significant(value, digits.round().clamp(4.0, 15.0) as usize)
+    } else {
+        amount(value)
+    }
 }
 
 /// A part of a whole, which is never rounded to all or nothing.
 pub(super) fn share(fraction: f64) -> String {
     match fraction {
         0.0 => "0%".into(),
+        1.0 => "100%".into(),
         ..0.0001 => "<0.01%".into(),
         ..0.01 => percent(fraction, 1),
         0.9995..1.0 => ">99.9%".into(),
@@ -36,13 +41,14 @@ pub(super) fn interval([low, high]: [f64; 2], unit: Unit) -> String {
 
 /// With its sign, also when that is a plus.
 pub(super) fn signed(value: f64, show: impl Fn(f64) -> String) -> String {
-    format!("{}{}", if value > 0.0 { "+" } else { "" }, show(value))
+    format!("{}{}", if value > 0.0 && value.is_finite() { "+" } else { "" }, show(value))
 }
 
 /// At most `digits` significant digits, without trailing zeros.
 pub(super) fn trimmed(value: f64, digits: usize) -> String {
     let text = significant(value, digits);
     let (number, exponent) = text.split_at(text.find('e').unwrap_or(text.len()));
-    let number = if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number };
+    let number =
+        if number.contains('.') { number.trim_end_matches('0').trim_end_matches('.') } else { number };
     format!("{number}{exponent}")
 }

@@ -37,7 +37,8 @@ pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
         return text.into();
     }
     let head = text.char_indices().nth(most / 2).map_or(0, |(at, _)| at);
-    let tail = text.char_indices().nth_back(most.saturating_sub(1) / 2).map_or(0, |(at, c)| at + c.len_utf8());
+    let tail =
+        text.char_indices().nth_back(most.saturating_sub(1) / 2).map_or(0, |(at, c)| at + c.len_utf8());
     format!("{}…{}", &text[..head], &text[tail..]).into()
 }
 

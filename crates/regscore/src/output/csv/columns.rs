@@ -36,15 +36,24 @@ impl<'a> Columns<'a> {
     }
 
     fn of_results<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a SetResult) -> F + 'a) {
-        self.add(name, move |record| if let Record::Result(result) = record { Some(field(result)) } else { None });
+        self.add(
+            name,
+            move |record| if let Record::Result(result) = record { Some(field(result)) } else { None },
+        );
     }
 
     fn of_segments<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a Segment) -> F + 'a) {
-        self.add(name, move |record| if let Record::Segment(_, part) = record { Some(field(part)) } else { None });
+        self.add(
+            name,
+            move |record| if let Record::Segment(_, part) = record { Some(field(part)) } else { None },
+        );
     }
 
     fn of_worst<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a WorstRow) -> F + 'a) {
-        self.add(name, move |record| if let Record::Worst(_, row) = record { Some(field(row)) } else { None });
+        self.add(
+            name,
+            move |record| if let Record::Worst(_, row) = record { Some(field(row)) } else { None },
+        );
     }
 
     fn identity(&mut self) {
@@ -78,7 +87,9 @@ impl<'a> Columns<'a> {
             let default = DEFAULT_METRICS.iter().find(|default| default.metric.key == measured.metric.key);
             self.add(&measured.metric.key, move |record| match record {
                 Record::Result(result) => result.measurements[index].value.ok(),
-                Record::Segment(result, segment) => (default?.formula)(&segment.moments, result.features)?.ok(),
+                Record::Segment(result, segment) => {
+                    (default?.formula)(&segment.moments, result.features)?.ok()
+                }
                 Record::Worst(..) => None,
             });
         }
@@ -87,7 +98,9 @@ impl<'a> Columns<'a> {
         }
         for key in ["mae", "rmse", "r2"] {
             for (end, name) in ["low", "high"].into_iter().enumerate() {
-                self.of_results(&format!("{key}_{name}"), move |result| Some(result.estimates.interval(key)?[end]));
+                self.of_results(&format!("{key}_{name}"), move |result| {
+                    Some(result.estimates.interval(key)?[end])
+                });
             }
         }
         self.add("undefined", |record| match record {
@@ -107,11 +120,15 @@ impl<'a> Columns<'a> {
         self.of_results("rmse_ratio", move |result| verdict(result)?.rmse_ratio);
         self.of_results("mae_ratio", move |result| verdict(result)?.mae_ratio);
         self.of_results("target_shift", move |result| Some(verdict(result)?.target_shift));
-        self.of_results("findings", |result| joined(result.findings.iter().map(|finding| finding.kind.key())));
+        self.of_results("findings", |result| {
+            joined(result.findings.iter().map(|finding| finding.kind.key()))
+        });
     }
 
     fn quantiles(&mut self) {
-        let Some(first) = self.report.results.iter().find_map(|result| result.residuals.as_ref()) else { return };
+        let Some(first) = self.report.results.iter().find_map(|result| result.residuals.as_ref()) else {
+            return;
+        };
         for (index, quantile) in first.quantiles.iter().enumerate() {
             let name = format!("residual_p{:02.0}", quantile.share * 100.0);
             self.of_results(&name, move |result| Some(result.residuals.as_ref()?.quantiles[index].residual));
@@ -124,14 +141,17 @@ impl<'a> Columns<'a> {
         if all.is_empty() {
             return;
         }
-        let of = move |result| all.iter().filter(move |c| is_about(result, [&c.set, &c.actual, &c.challenger]));
+        let of =
+            move |result| all.iter().filter(move |c| is_about(result, [&c.set, &c.actual, &c.challenger]));
         self.of_results("baseline", move |result| Some(&*of(result).next()?.baseline));
         for key in ["mae", "mse"] {
             let on = move |result| of(result).find(|comparison| comparison.metric == key);
             self.of_results(&format!("{key}_outcome"), move |result| Some(on(result)?.outcome.key()));
             self.of_results(&format!("{key}_difference"), move |result| on(result)?.difference);
             for (end, name) in ["low", "high"].into_iter().enumerate() {
-                self.of_results(&format!("{key}_difference_{name}"), move |result| Some(on(result)?.interval?[end]));
+                self.of_results(&format!("{key}_difference_{name}"), move |result| {
+                    Some(on(result)?.interval?[end])
+                });
             }
         }
     }
@@ -143,7 +163,9 @@ impl<'a> Columns<'a> {
         }
         for (name, held) in [("gates_held", true), ("gates_failed", false)] {
             self.of_results(name, move |result| {
-                let gates = all.iter().filter(|g| g.held == held && is_about(result, [&g.set, &g.actual, &g.predicted]));
+                let gates = all
+                    .iter()
+                    .filter(|g| g.held == held && is_about(result, [&g.set, &g.actual, &g.predicted]));
                 joined(gates.map(|gate| format!("{} ({})", gate.gate, gate.message)))
             });
         }

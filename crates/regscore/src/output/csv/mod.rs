@@ -33,7 +33,8 @@ pub fn csv(report: &Report) -> String {
 
 fn write(report: &Report) -> csv::Result<Vec<u8>> {
     let results = || report.results.iter();
-    let segments = results().flat_map(|result| result.segments.iter().map(move |s| Record::Segment(result, s)));
+    let segments =
+        results().flat_map(|result| result.segments.iter().map(move |s| Record::Segment(result, s)));
     let worst = results().flat_map(|result| result.worst.iter().map(move |row| Record::Worst(result, row)));
     let columns = columns::of(report);
 
@@ -45,7 +46,9 @@ fn write(report: &Report) -> csv::Result<Vec<u8>> {
         for column in &columns {
             match (column.field)(record) {
                 Field::Count(count) => row.push_field(count.to_string().as_bytes()),
-                Field::Number(value) if value.is_finite() => row.push_field(digits.format_finite(value).as_bytes()),
+                Field::Number(value) if value.is_finite() => {
+                    row.push_field(digits.format_finite(value).as_bytes())
+                }
                 Field::Number(_) | Field::Empty => row.push_field(b""),
                 Field::Text(text) => row.push_field(inert(&text).as_bytes()),
             }

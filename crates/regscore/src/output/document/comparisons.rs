@@ -47,7 +47,11 @@ fn row(comparison: &Comparison, names: &Names) -> Vec<Cell> {
     };
     let number = |text: Option<String>| Cell::new(text.as_deref().unwrap_or(UNDEFINED));
     vec![
-        Cell::new(if names.several_sets { format!("{}, {model}", Names::short(&comparison.set)) } else { model }),
+        Cell::new(if names.several_sets {
+            format!("{}, {model}", Names::short(&comparison.set))
+        } else {
+            model
+        }),
         Cell::new(comparison.metric.to_uppercase()),
         Cell::new(comparison.outcome.title()).toned(tone),
         number(comparison.difference.map(|difference| signed(difference, amount))),

@@ -8,7 +8,7 @@ use super::{Block, Names, Tone};
 use crate::output::text::listed;
 
 const MOST_VERDICTS: usize = 6;
-const MOST_FINDINGS: usize = 8;
+const MOST_FINDINGS_OF_A_KIND: usize = 3;
 const MOST_NOTES_OF_A_KIND: usize = 3;
 
 pub(super) fn verdict_tone(kind: VerdictKind) -> Tone {
@@ -24,7 +24,8 @@ pub(super) fn verdicts(report: &Report, names: &Names) -> Vec<Block> {
     let all = &report.verdicts;
     let suffix = |verdict: &Verdict| names.suffix(&verdict.set, &verdict.actual, &verdict.predicted);
     let alone = |verdict: &Verdict| {
-        let title = verdict.kind.title().to_string() + &if all.len() > 1 { suffix(verdict) } else { "".into() };
+        let title =
+            verdict.kind.title().to_string() + &if all.len() > 1 { suffix(verdict) } else { "".into() };
         Block::callout(verdict_tone(verdict.kind), &title, &verdict.message)
     };
     if all.len() <= MOST_VERDICTS {
@@ -38,7 +39,10 @@ pub(super) fn verdicts(report: &Report, names: &Names) -> Vec<Block> {
             return Some(alone(furthest));
         }
         let title = format!("{} in {} of {} verdicts", kind.title(), alike.len(), all.len());
-        let text = format!("the ratio is furthest from 1{}, where {}", suffix(furthest), furthest.message);
+        let model = names
+            .several_models
+            .then(|| format!(" with {}", names.model(&furthest.actual, &furthest.predicted)));
+        let text = format!("for example{}, {}", model.unwrap_or_default(), furthest.message);
         Some(Block::callout(verdict_tone(kind), &title, &text))
     };
     VerdictKind::ALL.iter().filter_map(together).collect()
@@ -49,11 +53,11 @@ pub(super) fn findings(report: &Report, names: &Names) -> Vec<Block> {
     let sets: Vec<_> = report.sets().collect();
     let results = sets.into_iter().rev().flatten();
     let all: Vec<_> = results.flat_map(|result| result.findings.iter().map(move |f| (result, f))).collect();
-    let group_size = if all.len() <= MOST_FINDINGS { 1 } else { all.len() };
     let mut blocks = Vec::new();
     for &kind in FindingKind::ALL {
         let tone = if kind == FindingKind::WorseThanMean { Tone::Bad } else { Tone::Caution };
         let alike: Vec<_> = all.iter().filter(|(_, finding)| finding.kind == kind).collect();
+        let group_size = if alike.len() <= MOST_FINDINGS_OF_A_KIND { 1 } else { alike.len() };
         for group in alike.chunks(group_size) {
             let (result, finding) = group[0];
             let title = kind.title().to_string() + &names.suffix_of(result);

@@ -48,7 +48,11 @@ pub(super) fn worst_rows(report: &Report, names: &Names, limits: Limits) -> Vec<
 }
 
 /// Over the limit it is the first results that go, since those are of the training set.
-fn for_each(results: Vec<&SetResult>, limits: Limits, section: impl Fn(&SetResult) -> Section) -> Vec<Section> {
+fn for_each(
+    results: Vec<&SetResult>,
+    limits: Limits,
+    section: impl Fn(&SetResult) -> Section,
+) -> Vec<Section> {
     let dropped = results.len().saturating_sub(limits.detailed_results);
     let mut sections: Vec<_> = results[dropped..].iter().map(|result| section(result)).collect();
     if let Some(last) = sections.last_mut() {

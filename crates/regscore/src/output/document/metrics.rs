@@ -135,9 +135,13 @@ fn a_row_each(report: &Report, names: &Names, lines: &[Line]) -> Table {
     }
     for line in lines {
         add(Column::numbers(&line.label.text), &|index| line.cells[index].clone());
-        if let Some(training) = training.filter(|_| line.compared.is_some() && line.label.tone == Tone::Strong) {
+        if let Some(training) =
+            training.filter(|_| line.compared.is_some() && line.label.tone == Tone::Strong)
+        {
             let heading = format!("{}/{}", line.label.text, Names::short(training));
-            add(Column::numbers(&heading), &|at| ratio(line, &report.results[at], training_result(report, at)));
+            add(Column::numbers(&heading), &|at| {
+                ratio(line, &report.results[at], training_result(report, at))
+            });
         }
     }
     table
@@ -150,8 +154,9 @@ fn intervals(report: &Report, names: &Names) -> Table {
     let mut columns = vec![Column::text("95% intervals")];
     columns.extend(headline(&report.results[0]).map(|measured| Column::numbers(&measured.metric.label)));
     let row = |result: &SetResult| {
-        let cells = headline(result)
-            .map(|measured| measured.interval.map_or(UNDEFINED.into(), |ends| interval(ends, measured.metric.unit)));
+        let cells = headline(result).map(|measured| {
+            measured.interval.map_or(UNDEFINED.into(), |ends| interval(ends, measured.metric.unit))
+        });
         [names.label(result)].into_iter().chain(cells).map(Cell::new).collect()
     };
     let known = report.results.iter().filter(|result| headline(result).any(|m| m.interval.is_some()));
@@ -176,7 +181,8 @@ fn sources(report: &Report) -> Block {
 /// One remark for each reason.
 fn undefined(report: &Report, names: &Names) -> Vec<Block> {
     let mut reasons: Vec<Undefined> = Vec::new();
-    for reason in report.results.iter().flat_map(|result| &result.measurements).filter_map(|m| m.value.err()) {
+    for reason in report.results.iter().flat_map(|result| &result.measurements).filter_map(|m| m.value.err())
+    {
         if !reasons.contains(&reason) {
             reasons.push(reason);
         }
@@ -192,9 +198,12 @@ fn undefined(report: &Report, names: &Names) -> Vec<Block> {
             .filter(|result| metrics.clone().any(|(index, _)| has_reason(result, index)))
             .map(|result| names.suffix_of(result).trim_start().to_string())
             .collect();
-        let places =
-            if places.len() < report.results.len() { format!(" {}", listed(places, 4)) } else { String::new() };
-        Block::remark(&format!("No {}{places}: {reason}.", listed(labels, 12).replace(" and ", " or ")))
+        let places = if places.len() < report.results.len() {
+            format!(" {}", listed(places, 4))
+        } else {
+            String::new()
+        };
+        Block::remark(&format!("Undefined{places}: {}, since {reason}.", listed(labels, 12)))
     };
     reasons.into_iter().map(remark).collect()
 }

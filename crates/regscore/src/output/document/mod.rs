@@ -38,7 +38,11 @@ pub(super) enum Topic {
 
 pub(super) enum Block {
     /// The text follows the title and a colon.
-    Callout { tone: Tone, title: String, text: String },
+    Callout {
+        tone: Tone,
+        title: String,
+        text: String,
+    },
     /// Small print. It starts with our own words, never with text from the data.
     Remark(String),
     Table(Table),
@@ -99,7 +103,11 @@ impl Section {
 
 impl Block {
     fn callout(tone: Tone, title: &str, text: &str) -> Self {
-        Self::Callout { tone, title: excerpt(title, LONGEST_PARAGRAPH), text: excerpt(text, LONGEST_PARAGRAPH) }
+        Self::Callout {
+            tone,
+            title: excerpt(title, LONGEST_PARAGRAPH),
+            text: excerpt(text, LONGEST_PARAGRAPH),
+        }
     }
 
     fn remark(text: &str) -> Self {

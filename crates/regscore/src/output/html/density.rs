@@ -13,13 +13,15 @@ const SHADES: usize = 6;
 const HOVER_BLOCKS_ACROSS: f64 = 16.0;
 
 pub(super) fn figures(results: &[&SetResult]) -> Vec<Figure> {
-    let Some(densities) = results.iter().map(|result| result.density.as_ref()).collect::<Option<Vec<_>>>() else {
+    let Some(densities) = results.iter().map(|result| result.density.as_ref()).collect::<Option<Vec<_>>>()
+    else {
         return Vec::new();
     };
     let DensityPlot { axis, panels } = DensityPlot::new(&densities);
     let figure = |(series, (result, panel)): (usize, (&&SetResult, &Panel))| {
         let set = if results.len() > 1 { format!(": {}", Names::short(&result.set)) } else { String::new() };
-        let mut figure = Figure::new(format!("Predicted against actual{set}"), (axis, "Predicted"), (axis, "Actual"));
+        let mut figure =
+            Figure::new(format!("Predicted against actual{set}"), (axis, "Predicted"), (axis, "Actual"));
         match panel.side {
             Some(side) => shade(&mut figure, series, &panel.squares, side, axis),
             None => panel.squares.iter().for_each(|point| dot(&mut figure, series, point, axis)),
@@ -27,7 +29,9 @@ pub(super) fn figures(results: &[&SetResult]) -> Vec<Figure> {
         figure.draw("guide", figure.line(axis.ends().map(|end| (end, end))), String::new());
         figure.key("guide", "M-7 0H7", "Perfect prediction");
         figure.caption = "Above the line, the prediction is too low.".into();
-        figure.caption.extend(some_rows(panel.outside, result.rows).map(|rows| format!(" Off the axes: {rows}.")));
+        figure
+            .caption
+            .extend(some_rows(panel.outside, result.rows).map(|rows| format!(" Off the axes: {rows}.")));
         figure
     };
     results.iter().zip(&panels).enumerate().map(figure).collect()
@@ -59,8 +63,13 @@ fn shade(figure: &mut Figure, series: usize, squares: &[Square], side: f64, axis
     let block = ((high - low) / HOVER_BLOCKS_ACROSS).log2().ceil().exp2().max(side);
     for Square { predicted, actual, rows } in Panel::pooled(squares, block) {
         let range = |from: f64| format!("{} to {}", axis.show(from), axis.show(from + block));
-        let hover = format!("{}: predicted {}, actual {}", counted(rows, "row"), range(predicted), range(actual));
-        figure.draw("probe", figure.rectangle((predicted, actual), (predicted + block, actual + block)), hover);
+        let hover =
+            format!("{}: predicted {}, actual {}", counted(rows, "row"), range(predicted), range(actual));
+        figure.draw(
+            "probe",
+            figure.rectangle((predicted, actual), (predicted + block, actual + block)),
+            hover,
+        );
     }
 }
 

@@ -54,7 +54,8 @@ impl Figure {
     pub fn new(title: String, (x, x_title): (Axis, &str), (y, y_title): (Axis, &str)) -> Self {
         let longest = |marks: &[(f64, String)]| marks.iter().map(|mark| mark.1.len()).max().unwrap_or(0);
         let y_ticks = y.ticks(7);
-        let x_ticks = Some(x.ticks(7)).filter(|ticks| longest(&ticks.marks) <= 6).unwrap_or_else(|| x.ticks(5));
+        let x_ticks =
+            Some(x.ticks(7)).filter(|ticks| longest(&ticks.marks) <= 6).unwrap_or_else(|| x.ticks(5));
         let left = 28.0 + CHARACTER_WIDTH * longest(&y_ticks.marks).max(4) as f64;
         let frame = Frame { left, top: TOP, width: WIDTH - left - RIGHT, height: HEIGHT - TOP - BOTTOM };
         let across = x_ticks.marks.into_iter().map(|(at, label)| (rounded(at * frame.width), label));
@@ -107,8 +108,12 @@ impl Figure {
 
 /// Series differ in shape as well as colour.
 pub(super) fn symbol(series: usize, (x, y): (f64, f64)) -> String {
-    const SHAPES: [&str; 4] =
-        ["m-3.3 0a3.3 3.3 0 1 0 0-.01z", "m0-4l4 4-4 4-4-4z", "m-3-3h6v6h-6z", "m-4-1.3h2.7v-2.7h2.6v2.7h2.7v2.6h-2.7v2.7h-2.6v-2.7h-2.7z"];
+    const SHAPES: [&str; 4] = [
+        "m-3.3 0a3.3 3.3 0 1 0 0-.01z",
+        "m0-4l4 4-4 4-4-4z",
+        "m-3-3h6v6h-6z",
+        "m-4-1.3h2.7v-2.7h2.6v2.7h2.7v2.6h-2.7v2.7h-2.6v-2.7h-2.7z",
+    ];
     format!("M{x} {y}{}", SHAPES[series % SHAPES.len()])
 }
 

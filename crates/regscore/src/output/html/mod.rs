@@ -39,13 +39,16 @@ pub fn html(report: &Report) -> String {
     let names = Names::new(report);
     let sets = plotted_sets(report);
     let models = report.settings.models.len().min(MOST_MODELS_PLOTTED);
-    let mut galleries: Vec<_> = (0..models).filter_map(|model| gallery(report, &names, &sets, model)).collect();
+    let mut galleries: Vec<_> =
+        (0..models).filter_map(|model| gallery(report, &names, &sets, model)).collect();
     let mut limits = FULL_PAGE;
     loop {
         let sections = sections(report, limits);
-        let (before_plots, after_plots) = sections.split_at(sections.partition_point(|s| s.topic < Topic::Residuals));
+        let (before_plots, after_plots) =
+            sections.split_at(sections.partition_point(|s| s.topic < Topic::Residuals));
         let plot_remarks = plot_remarks(report, sets.len(), galleries.len());
-        let page = Page { subject: subject(report), before_plots, galleries: &galleries, plot_remarks, after_plots };
+        let page =
+            Page { subject: subject(report), before_plots, galleries: &galleries, plot_remarks, after_plots };
         let page = page.to_string();
         if page.len() < MOST_BYTES || limits.rows == 1 {
             return page;
@@ -90,7 +93,8 @@ fn gallery(report: &Report, names: &Names, sets: &[&[SetResult]], model: usize) 
     let mut figures = density::figures(&results);
     figures.extend(residuals::figures(&results, report.settings.weight.is_some()));
     let model = &report.settings.models[model];
-    let suffix = names.several_models.then(|| format!(" for {}", names.model(&model.actual, &model.predicted)));
+    let suffix =
+        names.several_models.then(|| format!(" for {}", names.model(&model.actual, &model.predicted)));
     (!figures.is_empty()).then(|| Gallery { title: format!("Plots{}", suffix.unwrap_or_default()), figures })
 }
 
@@ -99,7 +103,9 @@ fn plot_remarks(report: &Report, sets: usize, models: usize) -> Vec<String> {
     let mut remarks = Vec::new();
     if models > 0 && sets < all_sets {
         let training = if report.training_set.is_some() { "the training set and " } else { "" };
-        remarks.push(format!("The plots show {sets} of {all_sets} sets: {training}those with the highest RMSE."));
+        remarks.push(format!(
+            "The plots show {sets} of {all_sets} sets: {training}those with the highest RMSE."
+        ));
     }
     if models > 0 && models < all_models {
         remarks.push(format!("The plots show the first {models} of {all_models} models."));

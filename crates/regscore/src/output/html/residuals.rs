@@ -21,20 +21,26 @@ struct Sets<'a> {
 pub(super) fn figures(results: &[&SetResult], weighted: bool) -> Vec<Figure> {
     let series = results.iter().map(|result| Series::of(result)).collect::<Option<Vec<_>>>();
     let Some(series) = series.filter(|series| !series.is_empty()) else { return Vec::new() };
-    let sets = Sets { names: results.iter().map(|result| Names::short(&result.set)).collect(), series, weighted };
+    let sets =
+        Sets { names: results.iter().map(|result| Names::short(&result.set)).collect(), series, weighted };
     vec![sets.trend(), sets.histogram(), sets.normal()]
 }
 
 impl Sets<'_> {
     fn trend(&self) -> Figure {
         let Trend { predicted, residual, lines } = Trend::new(&self.series, 24);
-        let mut figure = Figure::new("Residual against prediction".into(), (predicted, "Predicted"), (residual, RESIDUAL));
+        let mut figure =
+            Figure::new("Residual against prediction".into(), (predicted, "Predicted"), (residual, RESIDUAL));
         // Every band first, so that none covers another set's points.
         for (index, line) in lines.iter().enumerate() {
             let points: Vec<_> = line.points.iter().filter(|point| !point.wild).collect();
             let edge = |edge: usize| points.iter().map(move |point| (point.predicted, point.band()[edge]));
             if line.grouped && points.len() > 1 {
-                figure.draw(format!("band s{index}"), figure.line(edge(0).chain(edge(1).rev())), String::new());
+                figure.draw(
+                    format!("band s{index}"),
+                    figure.line(edge(0).chain(edge(1).rev())),
+                    String::new(),
+                );
                 let means = figure.line(points.iter().map(|point| (point.predicted, point.mean)));
                 figure.draw(format!("line s{index}"), means, String::new());
             } else {
@@ -56,7 +62,8 @@ impl Sets<'_> {
             }
         }
         figure.caption = if lines.iter().any(|line| line.grouped) {
-            "The mean of each group of rows, ±1 standard deviation. A sound model stays level along zero.".into()
+            "The mean of each group of rows, ±1 standard deviation. A sound model stays level along zero."
+                .into()
         } else {
             "A sound model scatters evenly about zero.".into()
         };
@@ -73,9 +80,13 @@ impl Sets<'_> {
         let lowest = peaks.clone().filter(|&peak| peak > 0.0).fold(1.0, f64::min);
         let top = 1.05 * peaks.clone().fold(lowest, f64::max).min(TALLEST_PEAK * lowest);
         let y_title = if self.weighted { "Share of weight (%)" } else { "Share of rows (%)" };
-        let mut figure = Figure::new("Residual histogram".into(), (*axis, RESIDUAL), (Axis::up_to(100.0 * top), y_title));
+        let mut figure =
+            Figure::new("Residual histogram".into(), (*axis, RESIDUAL), (Axis::up_to(100.0 * top), y_title));
         for (index, shares) in shares.iter().enumerate() {
-            let steps = edges.windows(2).zip(shares).flat_map(|(bin, share)| [0, 1].map(|end| (bin[end], 100.0 * share)));
+            let steps = edges
+                .windows(2)
+                .zip(shares)
+                .flat_map(|(bin, share)| [0, 1].map(|end| (bin[end], 100.0 * share)));
             let [start, end] = axis.ends().map(|end| [(end, 0.0)]);
             let outline = figure.line(start.into_iter().chain(steps).chain(end));
             figure.draw(format!("bars s{index}"), outline, String::new());
@@ -96,11 +107,16 @@ impl Sets<'_> {
 
     fn normal(&self) -> Figure {
         let NormalPlot { normal, residual, lines } = NormalPlot::new(&self.series);
-        let mut figure = Figure::new("Normal Q-Q plot".into(), (normal, "Normal quantile"), (residual, "Residual"));
+        let mut figure =
+            Figure::new("Normal Q-Q plot".into(), (normal, "Normal quantile"), (residual, "Residual"));
         for (index, line) in lines.iter().enumerate() {
             figure.draw(format!("guide s{index}"), figure.line(line.reference), String::new());
             for point in &line.points {
-                let text = format!("the {}% quantile is {}", trimmed(100.0 * point.share, 3), residual.show(point.residual));
+                let text = format!(
+                    "the {}% quantile is {}",
+                    trimmed(100.0 * point.share, 3),
+                    residual.show(point.residual)
+                );
                 figure.dot(index, (point.normal, point.residual), self.about(index, &text));
             }
         }
@@ -131,6 +147,8 @@ fn describe(point: &TrendPoint, predicted: Axis) -> String {
     let (at, mean) = (predicted.show(point.predicted), amount(point.mean));
     match point.rows {
         1 => format!("predicted {at}, residual {mean}"),
-        rows => format!("{} near {at}, mean residual {mean}, SD {}", counted(rows, "row"), amount(point.spread)),
+        rows => {
+            format!("{} near {at}, mean residual {mean}, SD {}", counted(rows, "row"), amount(point.spread))
+        }
     }
 }

@@ -16,10 +16,11 @@ pub struct Histogram {
 impl Histogram {
     /// Bins of a round width, one of them centred on zero, so that whole numbers fall evenly.
     pub fn new(all: &[Series], most_bins: usize) -> Self {
-        let bulks = all.iter().flat_map(|series| Span::bulk(|at| series.quantile(at), series.rows, 0.5).ends());
+        let bulks =
+            all.iter().flat_map(|series| Span::bulk(|at| series.quantile(at), series.rows, 0.5).ends());
         let span = Span::of(bulks.chain([0.0])).opened();
         let rows = all.iter().map(|series| series.rows).min().unwrap_or(0);
-        let bins = (3.0 * (rows as f64).sqrt()).max(10.0).min(most_bins as f64 - 2.0);
+        let bins = (1.5 * (rows as f64).sqrt()).max(10.0).min(most_bins as f64 - 2.0);
         let width = round_step(span.width() / bins);
         let [first, last] = span.ends().map(|end| (end / width + 0.5).floor() as i64);
         let edges: Vec<_> = (first..=last + 1).map(|index| (index as f64 - 0.5) * width).collect();

@@ -62,7 +62,9 @@ fn points(series: &Series) -> Vec<NormalPoint> {
         let share = if series.rows <= MOST_POINTS {
             (index as f64 + 0.5) / rows
         } else {
-            Normal::cdf(first * (1.0 - 2.0 * index as f64 / (MOST_POINTS - 1) as f64), 0.0, 1.0)
+            let even = Normal::cdf(first * (1.0 - 2.0 * index as f64 / (MOST_POINTS - 1) as f64), 0.0, 1.0);
+            // At the nearest row, or one row would be drawn as a flat run of points.
+            ((even * rows).floor() + 0.5) / rows
         };
         NormalPoint { share, normal: standard_quantile(share), residual: series.quantile(share) }
     };

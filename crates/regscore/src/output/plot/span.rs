@@ -22,7 +22,6 @@ impl Span {
     /// The central 95% of a distribution, and as much of each tail as lies within `reach` times
     /// that width. So a wild value is left out, and an ordinary extreme is not.
     pub fn bulk(quantile: impl Fn(f64) -> f64, rows: u64, reach: f64) -> Self {
-        const TAILS: [f64; 5] = [0.0, 0.0001, 0.001, 0.005, 0.01];
         let rows = rows as f64;
         // Among few rows one is more than 2.5%, and wide gaps are usual.
         let inner = (1.5 / rows).clamp(0.025, 0.5);
@@ -30,8 +29,14 @@ impl Span {
         let end = |outward: &dyn Fn(f64) -> f64| {
             let edge = outward(inner);
             let width = (edge - outward(if rows < 10.0 { 1.0 } else { 1.0 - inner })).abs();
-            let near = |value: &f64| width == 0.0 || (value - edge).abs() <= reach * width;
-            TAILS.into_iter().map(outward).find(near).unwrap_or(edge)
+            let is_near = |share: f64| width == 0.0 || (outward(share) - edge).abs() <= reach * width;
+            // Bisects for the thinnest tail that is still near.
+            let (mut far, mut near) = (0.0, if is_near(0.0) { 0.0 } else { inner });
+            while near - far > 1e-13 {
+                let middle = f64::midpoint(far, near);
+                if is_near(middle) { near = middle } else { far = middle }
+            }
+            outward(near)
         };
         Self::of([end(&quantile), end(&|share| quantile(1.0 - share))])
     }

@@ -3,8 +3,6 @@ use regscore_core::accumulators::Bin;
 use super::span::Span;
 use super::{Axis, Series};
 
-/// Under this many rows a group's spread would be mostly noise.
-const ROWS_A_GROUP: u64 = 15;
 /// With fewer, rows are plotted one by one.
 const FEWEST_GROUPS: u64 = 3;
 
@@ -52,9 +50,10 @@ impl TrendLine {
     fn new(series: &Series, most_groups: u64) -> Self {
         let fine = &series.residuals.fine_bins;
         // Strays go before grouping, or one would drag its group's mean prediction along.
-        let usual = Span::bulk_of_counts(fine.iter().map(|bin| (bin.predicted, bin.rows)).collect(), 10.0);
+        let reach = (series.rows / most_groups).clamp(10, 100) as f64;
+        let usual = Span::bulk_of_counts(fine.iter().map(|bin| (bin.predicted, bin.rows)).collect(), reach);
         let (kept, strays): (Vec<Bin>, Vec<Bin>) = fine.iter().partition(|bin| usual.contains(bin.predicted));
-        let groups = (series.rows / ROWS_A_GROUP).min(most_groups);
+        let groups = (series.rows.isqrt() / 2).min(most_groups);
         let grouped = groups >= FEWEST_GROUPS;
         let bins = if grouped { Bin::group(&kept, groups as usize) } else { kept };
 
@@ -65,7 +64,11 @@ impl TrendLine {
             let wild = !(room.contains(mean - spread) && room.contains(mean + spread));
             TrendPoint { rows: bin.rows, predicted: bin.predicted, mean, spread, wild }
         };
-        Self { points: bins.iter().map(point).collect(), grouped, strays: strays.iter().map(|bin| bin.rows).sum() }
+        Self {
+            points: bins.iter().map(point).collect(),
+            grouped,
+            strays: strays.iter().map(|bin| bin.rows).sum(),
+        }
     }
 
     pub fn wild_rows(&self) -> u64 {

@@ -52,7 +52,9 @@ impl<'a> Layout<'a> {
     fn group_end(&self, start: usize) -> usize {
         let columns = &self.table.columns;
         let group = &columns[start].group;
-        start + 1 + columns[start + 1..].iter().take_while(|next| !group.is_empty() && next.group == *group).count()
+        start
+            + 1
+            + columns[start + 1..].iter().take_while(|next| !group.is_empty() && next.group == *group).count()
     }
 
     /// The columns after the first, in runs that fit beside it. A group stays whole if it can.
@@ -92,7 +94,12 @@ impl<'a> Layout<'a> {
             let heading = fitted(&self.table.columns[start].group, room);
             let rule = "─".repeat(room.saturating_sub(width(&heading) + 1));
             let space = " ".repeat(room - width(&heading) - width(&rule));
-            line += &format!("{:GAP$}{}{space}{}", "", styled(&heading, Tone::Strong), styled(&rule, Tone::Quiet));
+            line += &format!(
+                "{:GAP$}{}{space}{}",
+                "",
+                styled(&heading, Tone::Strong),
+                styled(&rule, Tone::Quiet)
+            );
             start = end;
         }
         line

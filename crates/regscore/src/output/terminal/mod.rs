@@ -25,7 +25,8 @@ pub fn table(report: &Report) -> String {
 
 fn lines(section: &Section) -> Vec<String> {
     // The other sections explain themselves, and the default run should be short.
-    let titled = matches!(section.topic, Topic::Comparisons | Topic::Residuals | Topic::Segments | Topic::Worst);
+    let titled =
+        matches!(section.topic, Topic::Comparisons | Topic::Residuals | Topic::Segments | Topic::Worst);
     let mut lines = if titled { paragraph(&section.title, Tone::Strong) } else { Vec::new() };
     let mut after_table = false;
     for block in &section.blocks {

@@ -20,7 +20,8 @@ const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇'
 /// The lines of each plot. The training set is plotted only when it is alone.
 pub(super) fn all(report: &Report) -> Vec<Vec<String>> {
     let names = Names::new(report);
-    let is_wanted = |result: &&SetResult| !names.several_sets || Some(&result.set) != report.training_set.as_ref();
+    let is_wanted =
+        |result: &&SetResult| !names.several_sets || Some(&result.set) != report.training_set.as_ref();
     let wanted: Vec<_> = report.results.iter().filter(is_wanted).collect();
     let mut plots = Vec::new();
     for result in wanted.iter().take(MOST_RESULTS) {
@@ -52,8 +53,10 @@ fn histogram(series: Series, suffix: &str, weighted: bool) -> Vec<String> {
     }
     let (ruler, offset) = ruler(histogram.axis, bar_width * shares.len());
     lines.extend(ruler);
-    let outside = series.portion(histogram.outside[0], weighted).map(|rows| format!(" Off the axis: {rows}."));
-    let caption = format!("Residual{offset}; above 0 the prediction is too low.{}", outside.unwrap_or_default());
+    let outside =
+        series.portion(histogram.outside[0], weighted).map(|rows| format!(" Off the axis: {rows}."));
+    let caption =
+        format!("Residual{offset}; above 0 the prediction is too low.{}", outside.unwrap_or_default());
     lines.extend(paragraph(&caption, Tone::Quiet));
     lines
 }
@@ -85,12 +88,15 @@ fn trend(series: Series, suffix: &str) -> Vec<String> {
     }
     let (ruler, offset) = ruler(trend.predicted, COLUMNS);
     lines.extend(ruler);
-    let key = if line.grouped { "● mean residual of a group of rows, ░ ±1 SD." } else { "● residual." };
+    let key =
+        if line.grouped { "● mean residual of a group of rows, ░ ±1 SD." } else { "● residual." };
     let mut caption = format!("Prediction{offset}. {key}");
     if line.wild_rows() > 0 {
         caption += " ▲▼ holds errors too large for the axis.";
     }
-    caption.extend(some_rows(line.strays, series.rows).map(|rows| format!(" Predictions off the axis: {rows}.")));
+    caption.extend(
+        some_rows(line.strays, series.rows).map(|rows| format!(" Predictions off the axis: {rows}.")),
+    );
     lines.extend(paragraph(&caption, Tone::Quiet));
     lines
 }

@@ -29,7 +29,8 @@ pub(super) fn fitted(text: &str, columns: usize) -> String {
 pub(super) fn wrapped(text: &str, indent: &str) -> Vec<String> {
     let wrap = |columns| {
         // A break at a hyphen would split options such as --min-rows.
-        let options = Options::new(columns).subsequent_indent(indent).word_splitter(WordSplitter::NoHyphenation);
+        let options =
+            Options::new(columns).subsequent_indent(indent).word_splitter(WordSplitter::NoHyphenation);
         textwrap::wrap(text, options)
     };
     // The wrapper measures one character at a time, which is too little for some emoji.
