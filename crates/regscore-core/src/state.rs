@@ -79,7 +79,14 @@ pub struct ModelState {
 
 impl State {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, sets: Vec::new(), inputs: Vec::new(), train_value: None, features: Vec::new(), unmatched: None }
+        Self {
+            settings,
+            sets: Vec::new(),
+            inputs: Vec::new(),
+            train_value: None,
+            features: Vec::new(),
+            unmatched: None,
+        }
     }
 
     /// The set of that name, added if it is new.

@@ -49,7 +49,8 @@ impl Error {
 
     /// A failure to write some output.
     pub fn writing(error: &std::io::Error) -> Self {
-        Self::new(format!("it can't be written: {}", plainly(error))).with(|details| details.kind = ErrorKind::System(error.kind()))
+        Self::new(format!("it can't be written: {}", plainly(error)))
+            .with(|details| details.kind = ErrorKind::System(error.kind()))
     }
 
     pub(crate) fn damaged(detail: impl Display) -> Self {

@@ -34,7 +34,9 @@ impl ReportOptions {
     pub fn parse_margin(text: &str) -> Result<f64, String> {
         let (digits, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
         let margin = digits.trim().parse::<f64>().ok().map(|number| number / scale);
-        margin.filter(|margin| (0.0..1.0).contains(margin)).ok_or_else(|| "write a margin under 100% with its % sign, as in 1%".into())
+        margin
+            .filter(|margin| (0.0..1.0).contains(margin))
+            .ok_or_else(|| "write a margin under 100% with its % sign, as in 1%".into())
     }
 }
 

@@ -1,0 +1,328 @@
+//! The labels, held in memory and indexed by id.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use regscore_io::{Batch, Columns, Interner, Key, KeyValue, Keys, Origin, Selection};
+
+use super::key_ids::scramble;
+use super::pipeline::{Job, Opened, Place, Run};
+use super::plan::{Binding, Plan, Side};
+use super::row_rules::{Named, Scored};
+use crate::{Error, Result};
+
+/// A label's number is its page's, then its place in that page in this many bits.
+const PAGE_BITS: u32 = 12;
+const PAGE_ROWS: usize = 1 << PAGE_BITS;
+/// Lookups begun together, so that their cache misses overlap.
+pub(super) const GROUP: usize = 256;
+
+/// Consecutive labels. A row's words lie together, so that one cache miss finds its id and its actual.
+pub(super) struct Page {
+    /// Each row's ids, then its numbers, then its keys.
+    words: Box<[u64]>,
+    /// The long texts of its ids, and of its keys.
+    pub texts: Box<[Keys; 2]>,
+    input: usize,
+    rows_before: u64,
+}
+
+/// How many columns of each kind a label has.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub ids: usize,
+    pub numbers: usize,
+    /// Segment columns and the split column, and then the shown ones.
+    pub keys: usize,
+    pub shown: usize,
+}
+
+pub(super) struct LabelTable {
+    pub shape: Shape,
+    pages: Vec<Page>,
+    /// Open-addressed. 0 is vacant; else a label's number plus one, under a few bits of its hash.
+    slots: Vec<AtomicU32>,
+    number_mask: u32,
+    /// A bit for each label that a prediction has met.
+    matched: Vec<AtomicU64>,
+}
+
+impl Shape {
+    fn words(self) -> usize {
+        self.ids + self.numbers + self.keys + self.shown
+    }
+}
+
+/// The hash of an id so far, with one more of its columns.
+#[inline(always)]
+pub(super) fn hash_on(hash: u64, key: Key, texts: &Keys) -> u64 {
+    let word = match key.long_text().map(|_| texts.value(key)) {
+        Some(KeyValue::Long(text)) => Interner::hash(text),
+        _ => key.0,
+    };
+    scramble(hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+#[inline(always)]
+pub(super) fn same_value(key: Key, texts: &Keys, other: Key, other_texts: &Keys) -> bool {
+    match key.long_text() {
+        None => key == other,
+        Some(_) => {
+            matches!((texts.value(key), other_texts.value(other)), (KeyValue::Long(a), KeyValue::Long(b)) if a == b)
+        }
+    }
+}
+
+pub(super) fn describe_id(parts: impl Iterator<Item = Option<String>>) -> String {
+    parts.map(|part| format!("{:?}", part.unwrap_or_default())).collect::<Vec<_>>().join("/")
+}
+
+/// The first row of the batch that lacks part of its id.
+pub(super) fn missing_id(plan: &Plan, batch: &Batch) -> Option<(usize, Error)> {
+    let columns = batch.ids().iter().zip(&plan.on).filter(|(ids, _)| ids.rows.contains(&Key::NULL));
+    let (row, name) = columns
+        .filter_map(|(ids, name)| Some((ids.rows.iter().position(|&id| id == Key::NULL)?, name)))
+        .min()?;
+    Some((
+        row,
+        Error::new("the id is missing").in_column(name).hint("Every row needs an id to be matched by."),
+    ))
+}
+
+struct Load<'a> {
+    plan: &'a Plan,
+    shape: Shape,
+}
+
+impl Job for Load<'_> {
+    type Binding = Binding;
+    type Fold = Vec<Page>;
+    type Partial = Vec<Page>;
+    type Total = Vec<Page>;
+
+    fn bind(&self, input: usize, columns: &Columns<'_>) -> Result<(Selection, Binding)> {
+        self.plan.bind(Side::Labels, input, columns)
+    }
+
+    fn start(&self, _: &Binding) -> Vec<Page> {
+        Vec::new()
+    }
+
+    fn take(&self, pages: &mut Vec<Page>, batch: &Batch, origin: &dyn Origin) -> Result<()> {
+        let (plan, shape) = (self.plan, self.shape);
+        // Here, where the message can name the labels' file and row.
+        let named = |column: usize| {
+            Some(&plan.numbers[column])
+                .filter(|column| column.side == Side::Labels)
+                .map(|column| Named { name: &column.name, values: batch.numbers(column.slot) })
+        };
+        let faults = plan.targets.iter().filter_map(|target| {
+            let scored = Scored {
+                actual: named(target.actual)?,
+                weight: plan.weight.and_then(named),
+                predictions: Vec::new(),
+                skip_missing: plan.skip_missing,
+            };
+            if scored.all_usable() { None } else { scored.mark_usable(&mut Vec::new()).err() }
+        });
+        if let Some((row, error)) =
+            missing_id(plan, batch).into_iter().chain(faults).min_by_key(|fault| fault.0)
+        {
+            return Err(batch.locate(origin, row, error));
+        }
+        for start in (0..batch.len()).step_by(PAGE_ROWS) {
+            let rows = start..batch.len().min(start + PAGE_ROWS);
+            let mut words = vec![0; rows.len() * shape.words()].into_boxed_slice();
+            let mut texts = Box::new([Keys::new(true), Keys::new(false)]);
+            let ids = batch.ids().iter().enumerate().map(|(column, ids)| (column, ids, 0));
+            let keys = (0..shape.keys + shape.shown)
+                .map(|slot| (shape.ids + shape.numbers + slot, batch.keys(slot), 1));
+            for (column, keys, kind) in ids.chain(keys) {
+                let cells = words.chunks_exact_mut(shape.words()).zip(&keys.rows[rows.clone()]);
+                cells.for_each(|(row, &key)| row[column] = texts[kind].adopt(key, keys).0);
+            }
+            for slot in 0..shape.numbers {
+                let cells = words.chunks_exact_mut(shape.words()).zip(&batch.numbers(slot)[rows.clone()]);
+                cells.for_each(|(row, value)| row[shape.ids + slot] = value.to_bits());
+            }
+            pages.push(Page { words, texts, input: 0, rows_before: batch.rows_before() + start as u64 });
+        }
+        Ok(())
+    }
+
+    fn finish(&self, pages: Vec<Page>, _: &Batch) -> Vec<Page> {
+        pages
+    }
+
+    fn commit(&self, total: &mut Vec<Page>, pages: Vec<Page>, place: &Place) -> Result<()> {
+        total.extend(pages.into_iter().map(|page| Page {
+            input: place.input,
+            rows_before: place.rows_before + page.rows_before,
+            ..page
+        }));
+        if total.len() >= 1 << (32 - PAGE_BITS) {
+            return Err(Error::new("there are too many labels to index")
+                .hint("Score the data in parts with --save, and merge the states."));
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn load(plan: &Plan, run: &Run<'_>, first: Opened<Binding>) -> Result<LabelTable> {
+    let count =
+        |columns: &[super::plan::Column]| columns.iter().filter(|column| column.side == Side::Labels).count();
+    let has_split = matches!(plan.sets.column, Some((Side::Labels, _)));
+    let shape = Shape {
+        ids: plan.on.len(),
+        numbers: count(&plan.numbers),
+        keys: count(&plan.by) + usize::from(has_split),
+        shown: count(&plan.shown),
+    };
+    let pages = run.drive(&Load { plan, shape }, &plan.label_inputs, first, Vec::new())?;
+    let rows = pages.iter().map(|page| page.words.len() / shape.words()).sum::<usize>();
+    let table = LabelTable {
+        shape,
+        slots: (0..=2 * rows).map(|_| AtomicU32::new(0)).collect(),
+        number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
+        matched: (0..pages.len() * PAGE_ROWS / 64).map(|_| AtomicU64::new(0)).collect(),
+        pages,
+    };
+    // The earliest, so that the message does not depend on which thread came first.
+    let repeated = AtomicU32::new(u32::MAX);
+    run.workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, &repeated))?;
+    match repeated.into_inner() {
+        u32::MAX => Ok(table),
+        first => {
+            let again = table
+                .labels()
+                .filter(|&label| label > first)
+                .find(|&label| table.same_id(first, label))
+                .unwrap_or(first);
+            let ((file, row), (first_file, first_row)) = (table.place(plan, again), table.place(plan, first));
+            let earlier = if first_file == file {
+                format!("row {first_row}")
+            } else {
+                format!("{first_file}, row {first_row}")
+            };
+            Err(Error::new(format!("duplicate id {}, which {earlier} has too", table.describe(first)))
+                .hint("Each id may have one label. If it takes several columns to tell rows apart, give --on for each.")
+                .at(row, None)
+                .in_file(file))
+        }
+    }
+}
+
+impl LabelTable {
+    #[inline(always)]
+    pub fn row(&self, label: u32) -> (&[u64], &Page) {
+        let (page, width) = (&self.pages[(label >> PAGE_BITS) as usize], self.shape.words());
+        (&page.words[label as usize % PAGE_ROWS * width..][..width], page)
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize
+    }
+
+    #[inline(always)]
+    fn tag(&self, hash: u64) -> u32 {
+        hash as u32 & !self.number_mask
+    }
+
+    /// Brings the home slots into the cache: plain loads overlap, where what follows them can't.
+    #[inline(always)]
+    pub fn warm(&self, hashes: &[u64]) {
+        std::hint::black_box(
+            hashes.iter().fold(0, |all, &hash| all ^ self.slots[self.home(hash)].load(Relaxed)),
+        );
+    }
+
+    /// The first label that may have this hash and that `accept` takes.
+    #[inline(always)]
+    pub fn find(&self, hash: u64, mut accept: impl FnMut(u32) -> bool) -> Option<u32> {
+        let (mut index, tag) = (self.home(hash), self.tag(hash));
+        loop {
+            let slot = self.slots[index].load(Relaxed);
+            let label = (slot & self.number_mask).checked_sub(1)?;
+            if slot & !self.number_mask == tag && accept(label) {
+                return Some(label);
+            }
+            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
+        }
+    }
+
+    fn index(&self, number: usize, repeated: &AtomicU32) {
+        let (page, width) = (&self.pages[number], self.shape.words());
+        let mut label = (number * PAGE_ROWS) as u32;
+        let mut hashes = Vec::with_capacity(GROUP);
+        for rows in page.words.chunks(GROUP * width) {
+            hashes.clear();
+            hashes.extend(rows.chunks_exact(width).map(|row| {
+                row[..self.shape.ids].iter().fold(0, |hash, &id| hash_on(hash, Key(id), &page.texts[0]))
+            }));
+            self.warm(&hashes);
+            for &hash in &hashes {
+                if let Some(earlier) = self.insert(hash, label) {
+                    repeated.fetch_min(earlier.min(label), Relaxed);
+                }
+                label += 1;
+            }
+        }
+    }
+
+    /// Gives the label that has this id already, if one has.
+    #[inline(always)]
+    fn insert(&self, hash: u64, label: u32) -> Option<u32> {
+        let (mut index, tag) = (self.home(hash), self.tag(hash));
+        loop {
+            let slot = match self.slots[index].load(Relaxed) {
+                0 => self.slots[index].compare_exchange(0, tag | (label + 1), Relaxed, Relaxed).err()?,
+                taken => taken,
+            };
+            let other = (slot & self.number_mask) - 1;
+            if slot & !self.number_mask == tag && self.same_id(label, other) {
+                return Some(other);
+            }
+            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
+        }
+    }
+
+    fn same_id(&self, label: u32, other: u32) -> bool {
+        let ((row, page), (other_row, other_page)) = (self.row(label), self.row(other));
+        (0..self.shape.ids).all(|column| {
+            same_value(Key(row[column]), &page.texts[0], Key(other_row[column]), &other_page.texts[0])
+        })
+    }
+
+    #[inline(always)]
+    pub fn is_matched(&self, label: u32) -> bool {
+        self.matched[label as usize / 64].load(Relaxed) >> (label % 64) & 1 == 1
+    }
+
+    /// Says whether it had been matched before.
+    #[inline(always)]
+    pub fn mark_matched(&self, label: u32) -> bool {
+        let bit = 1 << (label % 64);
+        self.matched[label as usize / 64].fetch_or(bit, Relaxed) & bit != 0
+    }
+
+    pub fn labels(&self) -> impl Iterator<Item = u32> {
+        self.pages.iter().enumerate().flat_map(|(number, page)| {
+            (number * PAGE_ROWS) as u32..(number * PAGE_ROWS + page.words.len() / self.shape.words()) as u32
+        })
+    }
+
+    pub fn unmatched_count(&self) -> u64 {
+        let rows: usize = self.pages.iter().map(|page| page.words.len() / self.shape.words()).sum();
+        rows as u64 - self.matched.iter().map(|word| u64::from(word.load(Relaxed).count_ones())).sum::<u64>()
+    }
+
+    pub fn describe(&self, label: u32) -> String {
+        let (row, page) = self.row(label);
+        describe_id(row[..self.shape.ids].iter().map(|&id| page.texts[0].text(Key(id))))
+    }
+
+    fn place<'a>(&self, plan: &'a Plan, label: u32) -> (&'a str, u64) {
+        let page = self.row(label).1;
+        (plan.label_inputs[page.input].name(), page.rows_before + u64::from(label) % PAGE_ROWS as u64 + 1)
+    }
+}
