@@ -10,6 +10,8 @@ pub struct Block<'a> {
     pub(crate) actual: &'a [f64],
     pub(crate) predicted: &'a [f64],
     pub(crate) weights: Option<&'a [f64]>,
+    /// For each of the two columns, the address to fetch from while its first row is summed.
+    pub(crate) ahead: [usize; 2],
 }
 
 impl<'a> Block<'a> {
@@ -17,7 +19,14 @@ impl<'a> Block<'a> {
     /// If the lengths differ.
     pub fn new(actual: &'a [f64], predicted: &'a [f64]) -> Self {
         assert_eq!(actual.len(), predicted.len(), "each actual needs one prediction");
-        Self { actual, predicted, weights: None }
+        let ahead = [actual, predicted].map(|column| column.as_ptr().wrapping_add(KERNEL_ROWS).addr());
+        Self { actual, predicted, weights: None, ahead }
+    }
+
+    /// The addresses that the next actuals and predictions will be copied from, if the columns are
+    /// buffers. The kernels fetch them as they work, so that arithmetic and memory overlap.
+    pub fn followed_by(self, addresses: [Option<usize>; 2]) -> Self {
+        Self { ahead: [0, 1].map(|column| addresses[column].unwrap_or(self.ahead[column])), ..self }
     }
 
     /// # Panics
@@ -38,6 +47,7 @@ impl<'a> Block<'a> {
 
     pub fn slice(&self, rows: std::ops::Range<usize>) -> Self {
         Self {
+            ahead: self.ahead.map(|address| address.wrapping_add(size_of::<f64>() * rows.start)),
             actual: &self.actual[rows.clone()],
             predicted: &self.predicted[rows.clone()],
             weights: self.weights.map(|weights| &weights[rows]),
@@ -49,23 +59,5 @@ impl<'a> Block<'a> {
         (0..self.len())
             .step_by(KERNEL_ROWS)
             .map(move |start| self.slice(start..self.len().min(start + KERNEL_ROWS)))
-    }
-
-    /// Calls `visit(actual, predicted, weight)`. Without weights the 1 is a constant that folds away.
-    #[inline(always)]
-    pub(crate) fn for_each(self, mut visit: impl FnMut(f64, f64, f64)) {
-        let pairs = self.actual.iter().zip(self.predicted);
-        match self.weights {
-            None => {
-                for (&y, &p) in pairs {
-                    visit(y, p, 1.0);
-                }
-            }
-            Some(weights) => {
-                for ((&y, &p), &w) in pairs.zip(weights) {
-                    visit(y, p, w);
-                }
-            }
-        }
     }
 }

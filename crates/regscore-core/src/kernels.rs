@@ -5,9 +5,9 @@ use fearless_simd::{dispatch, prelude::*};
 
 pub use fearless_simd::Level;
 
-use crate::Block;
 use crate::accumulators::{Moments, Tails};
 use crate::sum::Mean;
+use crate::{Block, prefetch};
 
 /// The moments of a non-empty block, and its tails if `TAILS`, in two passes: one finds the means,
 /// the other sums about them.
@@ -59,11 +59,18 @@ trait Pass<S: Simd> {
 }
 
 #[inline(always)]
-fn sweep<S: Simd, const WEIGHTED: bool>(simd: S, block: Block<'_>, pass: &mut impl Pass<S>) {
+fn sweep<S: Simd, const WEIGHTED: bool>(
+    simd: S,
+    block: Block<'_>,
+    mut ahead: usize,
+    pass: &mut impl Pass<S>,
+) {
     let lanes = S::f64s::LEN;
     let weights = block.weights.unwrap_or(block.actual);
     let vectors = block.actual.chunks_exact(lanes).zip(block.predicted.chunks_exact(lanes));
     for ((y, p), w) in vectors.zip(weights.chunks_exact(lanes)) {
+        prefetch(std::ptr::without_provenance::<u8>(ahead));
+        ahead = ahead.wrapping_add(lanes * size_of::<f64>());
         pass.add::<WEIGHTED>(
             S::f64s::from_slice(simd, y),
             S::f64s::from_slice(simd, p),
@@ -203,7 +210,7 @@ fn two_passes<S: Simd, const WEIGHTED: bool, const TAILS: bool>(
         magnitude: zero,
         relative: zero,
     };
-    sweep::<S, WEIGHTED>(simd, block, &mut plain);
+    sweep::<S, WEIGHTED>(simd, block, block.ahead[0], &mut plain);
     let zero_actuals = plain.zero_actuals.reduce_sum();
     let weight = if WEIGHTED { plain.weight.reduce_sum() } else { block.len() as f64 };
     let nonzero_weight = if WEIGHTED { plain.nonzero_weight.reduce_sum() } else { weight - zero_actuals };
@@ -228,7 +235,7 @@ fn two_passes<S: Simd, const WEIGHTED: bool, const TAILS: bool>(
         absolute: zero,
         fourth: zero,
     };
-    sweep::<S, WEIGHTED>(simd, block, &mut centred);
+    sweep::<S, WEIGHTED>(simd, block, block.ahead[1], &mut centred);
     let (c, q, cc) = (centred.c.reduce_sum(), centred.q.reduce_sum(), centred.cc.reduce_sum());
     let squared = centred.squared.reduce_sum();
     let (shift_y, shift_p) = (c / weight, q / weight);

@@ -162,7 +162,26 @@ impl SetState {
 
     /// One block for each model. Models with the same actual must get the same rows.
     pub fn update(&mut self, blocks: &[Block<'_>]) {
-        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update(block));
+        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.summary.update(block));
+        self.update_beyond_summaries(blocks);
+    }
+
+    /// As [`Self::update`] if the errors add up to a finite sum, which shows that no actual or
+    /// prediction is NaN or infinite. Otherwise it changes nothing, and says so.
+    pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> bool {
+        let summarise = |&block| {
+            let mut summary = Summary::default();
+            summary.update(block);
+            summary.moments.absolute_error.value().is_finite().then_some(summary)
+        };
+        let Some(summaries) = blocks.iter().map(summarise).collect::<Option<Vec<_>>>() else { return false };
+        self.models.iter_mut().zip(&summaries).for_each(|(model, summary)| model.summary.merge(summary));
+        self.update_beyond_summaries(blocks);
+        true
+    }
+
+    fn update_beyond_summaries(&mut self, blocks: &[Block<'_>]) {
+        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update_optional(block));
         for (baseline, challenger, paired) in &mut self.pairs {
             paired.update(blocks[*baseline], blocks[*challenger].predicted);
         }
@@ -204,6 +223,15 @@ impl ModelState {
         state
     }
 
+    fn update_optional(&mut self, block: Block<'_>) {
+        self.losses.update(block);
+        self.null_deviances.update(block);
+        self.median.update(block);
+        self.bins.update(block);
+        self.histogram.update(block);
+        self.grid.update(block);
+    }
+
     fn track(&mut self, loss: Loss) {
         if self.losses.iter().all(|tracked| tracked.loss != loss) {
             self.losses.push(MeanLoss::new(loss));
@@ -232,12 +260,7 @@ impl ModelState {
 impl Accumulator for ModelState {
     fn update(&mut self, block: Block<'_>) {
         self.summary.update(block);
-        self.losses.update(block);
-        self.null_deviances.update(block);
-        self.median.update(block);
-        self.bins.update(block);
-        self.histogram.update(block);
-        self.grid.update(block);
+        self.update_optional(block);
     }
 
     fn merge(&mut self, later: &Self) {

@@ -116,6 +116,7 @@ impl Layout {
 pub(crate) struct Numbers {
     owned: Vec<f64>,
     shared: Option<ScalarBuffer<f64>>,
+    pub upcoming: Option<usize>,
 }
 
 impl Numbers {
@@ -185,8 +186,13 @@ impl Batch {
 
     /// A missing value is NaN.
     pub fn numbers(&self, slot: usize) -> &[f64] {
-        let Numbers { owned, shared } = &self.numbers[slot];
+        let Numbers { owned, shared, .. } = &self.numbers[slot];
         &shared.as_deref().unwrap_or(owned)[..self.rows]
+    }
+
+    /// The address that the reader will decode this column's next rows from, to fetch it early.
+    pub fn upcoming(&self, slot: usize) -> Option<usize> {
+        self.numbers[slot].upcoming
     }
 
     pub fn keys(&self, slot: usize) -> &Keys {

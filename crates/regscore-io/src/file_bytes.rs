@@ -2,10 +2,11 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::os::unix::fs::FileExt;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use rustix::buffer::spare_capacity;
+use rustix::io::{pread, retry_on_intr};
 
 use crate::mapping::{Mapped, Mapping};
 use crate::{Error, Result};
@@ -40,8 +41,15 @@ impl FileBytes {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(within(&range, bytes.len() as u64)?)),
             Self::Disk { file, length, .. } => {
-                let mut buffer = vec![0; within(&range, *length)?.len()];
-                file.read_exact_at(&mut buffer, range.start)?;
+                // Into spare capacity: clearing a buffer first would cost half as much as filling it.
+                let mut buffer = Vec::with_capacity(within(&range, *length)?.len());
+                while buffer.len() < buffer.capacity() {
+                    let offset = range.start + buffer.len() as u64;
+                    let read = retry_on_intr(|| pread(file, spare_capacity(&mut buffer), offset));
+                    if read.map_err(std::io::Error::from)? == 0 {
+                        return Err(Error::damaged("it ends early"));
+                    }
+                }
                 Ok(buffer.into())
             }
         }

@@ -14,11 +14,13 @@ pub struct Interner {
     index: HashTable<u32>,
 }
 
+#[inline]
 fn nth<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
     &bytes[number.checked_sub(1).map_or(0, |before| ends[before])..ends[number]]
 }
 
 impl Interner {
+    #[inline]
     pub fn hash(text: &[u8]) -> u64 {
         xxh3_64(text)
     }
@@ -61,7 +63,8 @@ impl Interner {
 
 /// A value as text, in one word. The low bits say what the rest holds: `0` an integer, whether it
 /// was stored as one or written as one; `01` up to seven bytes; `11` the number of a longer text.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 pub struct Key(pub u64);
 
 impl Key {
@@ -113,7 +116,7 @@ impl Keys {
         Self { seldom_repeats, ..Self::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of_text(&mut self, text: &[u8]) -> Key {
         if let Some(key) = canonical_integer(text).and_then(Key::integer) {
             return key;
@@ -137,7 +140,7 @@ impl Keys {
         Key(bytes << 8 | (text.len() as u64) << 2 | 1)
     }
 
-    #[inline]
+    #[inline(never)]
     fn of_long_text(&mut self, text: &[u8]) -> Key {
         let number = if self.seldom_repeats {
             self.texts.push(text)
@@ -147,12 +150,14 @@ impl Keys {
         Key((number as u64) << 2 | 3)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of_integer(&mut self, value: i128) -> Key {
-        i64::try_from(value)
-            .ok()
-            .and_then(Key::integer)
-            .unwrap_or_else(|| self.of_long_text(value.to_string().as_bytes()))
+        i64::try_from(value).ok().and_then(Key::integer).unwrap_or_else(|| self.of_long_integer(value))
+    }
+
+    #[cold]
+    fn of_long_integer(&mut self, value: i128) -> Key {
+        self.of_long_text(value.to_string().as_bytes())
     }
 
     /// The key here for the same value as `key` in `other`.

@@ -28,16 +28,12 @@ pub struct Bin {
 
 impl Accumulator for PredictionBins {
     fn update(&mut self, block: Block<'_>) {
-        for piece in block.pieces() {
-            piece.for_each(
-                #[inline(always)]
-                |y, p, w| {
-                    let e = y - p;
-                    self.0.add(bits(p), [1.0, w, w * w, w * p, w * e, w * e.abs(), w * e * e]);
-                },
-            );
-            self.0.settle();
-        }
+        self.0.update(
+            block,
+            |_, p| bits(p),
+            #[inline(always)]
+            |y, p, w| [w * p, w * (y - p), w * (y - p).abs(), w * (y - p) * (y - p), 1.0, w, w * w],
+        );
     }
 
     fn merge(&mut self, other: &Self) {
@@ -49,7 +45,7 @@ impl PredictionBins {
     /// Every occupied bin, from the lowest predictions up.
     pub fn bins(&self) -> Vec<Bin> {
         let bin =
-            |(key, [rows, weight, squared_weight, predicted, error, absolute, squared]): (u64, [f64; 7])| {
+            |(key, [predicted, error, absolute, squared, rows, weight, squared_weight]): (u64, [f64; 7])| {
                 let (from, to) = bounds(key, self.0.level());
                 Bin {
                     rows: rows as u64,

@@ -4,8 +4,12 @@
 
 use std::fmt::Debug;
 
+use fearless_simd::{Level, dispatch};
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::Block;
+use crate::block::KERNEL_ROWS;
 
 pub(super) const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -19,8 +23,10 @@ pub(super) trait Scheme: Clone + Debug {
 
     fn bucket(key: Self::Key, level: u32) -> Self::Key;
 
-    /// Where in the table to look first, and a hash for the stride from there.
-    fn probe(bucket: Self::Key, level: u32) -> (u64, u64);
+    fn hash(bucket: Self::Key) -> u64;
+
+    /// Where to look first in a table of this many slots, before it is cut to the table's size.
+    fn home(bucket: Self::Key, level: u32, slots: usize) -> usize;
 }
 
 /// A float with its last `level` bits dropped, never fewer than `FINEST`.
@@ -38,11 +44,19 @@ impl<const MOST: usize, const FINEST: u32> Scheme for LeadingBits<MOST, FINEST> 
         key & (u64::MAX << level)
     }
 
-    /// Neighbouring buckets take neighbouring slots, so that they never collide.
     #[inline(always)]
-    fn probe(bucket: u64, level: u32) -> (u64, u64) {
-        let place = (bucket >> level << 1) | (bucket >> 63);
-        (place ^ ((place >> 11).wrapping_mul(MIX) >> 40), place)
+    fn hash(bucket: u64) -> u64 {
+        (bucket ^ bucket >> 32).wrapping_mul(MIX)
+    }
+
+    /// Neighbouring buckets take neighbouring slots, so that they never collide, and the negative
+    /// ones lie half a table away. Values that were never widened need not be neighbours.
+    #[inline(always)]
+    fn home(bucket: u64, level: u32, slots: usize) -> usize {
+        if level == 0 {
+            return (Self::hash(bucket) >> 40) as usize;
+        }
+        (bucket << 1 >> 1 >> level) as usize ^ ((bucket as i64 >> 63) as usize & (slots / 2))
     }
 }
 
@@ -79,7 +93,7 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
         Self {
             level,
             occupied: 0,
-            slots: vec![(S::VACANT, [0.0; N]); (3 * buckets).next_power_of_two().max(4)],
+            slots: vec![(S::VACANT, [0.0; N]); (4 * buckets).next_power_of_two().max(4)],
         }
     }
 
@@ -87,11 +101,80 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
         self.level
     }
 
+    /// Adds `terms(actual, predicted, weight)` to the bucket of each row's `key(actual, predicted)`.
+    #[inline(always)]
+    pub fn update(
+        &mut self,
+        block: Block<'_>,
+        key: impl Fn(f64, f64) -> S::Key,
+        terms: impl Fn(f64, f64, f64) -> [f64; N],
+    ) {
+        let (mut buckets, mut homes) = ([S::VACANT; KERNEL_ROWS], [0; KERNEL_ROWS]);
+        let mut strays = Vec::new();
+        for piece in block.pieces() {
+            let (buckets, homes) = (&mut buckets[..piece.len()], &mut homes[..piece.len()]);
+            dispatch!(Level::new(), _ => {
+                self.locate(piece, &key, buckets, homes);
+                let rows = piece.actual.iter().zip(piece.predicted);
+                match piece.weights {
+                    None => self.add_at_home(buckets, homes, rows.map(|(&y, &p)| terms(y, p, 1.0)), &mut strays),
+                    Some(weights) => self.add_at_home(buckets, homes, rows.zip(weights).map(|((&y, &p), &w)| terms(y, p, w)), &mut strays),
+                }
+            });
+            for row in strays.drain(..) {
+                let weight = piece.weights.map_or(1.0, |weights| weights[row]);
+                self.add(buckets[row], terms(piece.actual[row], piece.predicted[row], weight));
+            }
+            self.settle();
+        }
+    }
+
+    /// Apart from the adding, so that it is vectorised.
+    #[inline(always)]
+    fn locate(
+        &self,
+        piece: Block<'_>,
+        key: impl Fn(f64, f64) -> S::Key,
+        buckets: &mut [S::Key],
+        homes: &mut [usize],
+    ) {
+        let (level, slots) = (self.level, self.slots.len());
+        for ((&y, &p), (bucket, home)) in
+            piece.actual.iter().zip(piece.predicted).zip(buckets.iter_mut().zip(homes))
+        {
+            *bucket = S::bucket(key(y, p), level);
+            *home = S::home(*bucket, level, slots) & (slots - 1);
+        }
+    }
+
+    /// Lists the rows whose bucket is not in its home slot.
+    #[inline(always)]
+    fn add_at_home(
+        &mut self,
+        buckets: &[S::Key],
+        homes: &[usize],
+        terms: impl Iterator<Item = [f64; N]>,
+        strays: &mut Vec<usize>,
+    ) {
+        let slots = &mut self.slots[..];
+        for (row, ((bucket, &home), terms)) in buckets.iter().zip(homes).zip(terms).enumerate() {
+            match slots.get_mut(home) {
+                Some(slot) if slot.0 == *bucket => {
+                    slot.1 = std::array::from_fn(|index| slot.1[index] + terms[index])
+                }
+                _ => {
+                    std::hint::cold_path();
+                    strays.push(row);
+                }
+            }
+        }
+    }
+
     /// Call [`Self::settle`] after each few thousand of these.
     #[inline(always)]
     pub fn add(&mut self, key: S::Key, terms: [f64; N]) {
         let bucket = S::bucket(key, self.level);
-        let home = S::probe(bucket, self.level).0 as usize & (self.slots.len() - 1);
+        let home = S::home(bucket, self.level, self.slots.len()) & (self.slots.len() - 1);
         let slot = &mut self.slots[home];
         let sums = if slot.0 == bucket { &mut slot.1 } else { self.find_or_insert(bucket) };
         for (sum, term) in sums.iter_mut().zip(terms) {
@@ -101,12 +184,11 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
 
     #[inline(never)]
     fn find_or_insert(&mut self, bucket: S::Key) -> &mut [f64; N] {
-        if 2 * self.occupied >= self.slots.len() {
+        if 3 * self.occupied >= self.slots.len() {
             self.rebuild(self.level);
         }
-        let (home, hash) = S::probe(bucket, self.level);
-        let (mask, stride) = (self.slots.len() - 1, (hash.wrapping_mul(MIX) >> 40) as usize | 1);
-        let mut index = home as usize & mask;
+        let (mask, stride) = (self.slots.len() - 1, (S::hash(bucket) >> 20) as usize | 1);
+        let mut index = S::home(bucket, self.level, self.slots.len()) & mask;
         while self.slots[index].0 != bucket && self.slots[index].0 != S::VACANT {
             index = (index + stride) & mask;
         }

@@ -1,4 +1,3 @@
-use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
 
 use super::Accumulator;
@@ -51,24 +50,20 @@ impl Scheme for Squares {
     }
 
     #[inline(always)]
-    fn probe((predicted, actual): Self::Key, _level: u32) -> (u64, u64) {
-        let product = u128::from(predicted ^ MIX) * u128::from(actual.rotate_left(32) ^ MIX.rotate_left(17));
-        let hash = (product as u64 ^ (product >> 64) as u64).wrapping_mul(MIX);
-        (hash >> 40, hash)
+    fn hash((predicted, actual): Self::Key) -> u64 {
+        let mix = |word: u64| (word ^ word >> 32).wrapping_mul(MIX);
+        mix(mix(predicted) ^ actual)
+    }
+
+    #[inline(always)]
+    fn home(bucket: Self::Key, _level: u32, _slots: usize) -> usize {
+        (Self::hash(bucket) >> 40) as usize
     }
 }
 
 impl Accumulator for Grid {
     fn update(&mut self, block: Block<'_>) {
-        for piece in block.pieces() {
-            // Dispatched so that `floor` is an instruction rather than a call.
-            dispatch!(Level::new(), _ => {
-                for (&y, &p) in piece.actual.iter().zip(piece.predicted) {
-                    self.0.add((bits(p), bits(y)), [1.0]);
-                }
-            });
-            self.0.settle();
-        }
+        self.0.update(block, |y, p| (bits(p), bits(y)), |_, _, _| [1.0]);
     }
 
     fn merge(&mut self, other: &Self) {

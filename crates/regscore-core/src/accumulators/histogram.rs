@@ -10,13 +10,7 @@ pub struct ResidualHistogram(Buckets<LeadingBits<4096, 0>, 1>);
 
 impl Accumulator for ResidualHistogram {
     fn update(&mut self, block: Block<'_>) {
-        for piece in block.pieces() {
-            piece.for_each(
-                #[inline(always)]
-                |y, p, w| self.0.add(bits(y - p), [w]),
-            );
-            self.0.settle();
-        }
+        self.0.update(block, |y, p| bits(y - p), |_, _, w| [w]);
     }
 
     fn merge(&mut self, other: &Self) {

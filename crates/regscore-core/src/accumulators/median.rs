@@ -22,13 +22,11 @@ pub struct MedianError {
 impl Accumulator for MedianError {
     fn update(&mut self, block: Block<'_>) {
         if self.has_room(block.len()) {
-            block.for_each(|y, p, w| self.errors.push(((y - p).abs(), w)));
+            let errors = block.actual.iter().zip(block.predicted).map(|(y, p)| (y - p).abs());
+            let weights = block.weights.unwrap_or_default().iter().copied().chain(std::iter::repeat(1.0));
+            self.errors.extend(errors.zip(weights));
         } else {
-            let sketch = self.sketch();
-            block.for_each(
-                #[inline(always)]
-                |y, p, w| sketch.add(bits((y - p).abs()), [w]),
-            );
+            self.sketch().update(block, |y, p| bits((y - p).abs()), |_, _, w| [w]);
         }
     }
 

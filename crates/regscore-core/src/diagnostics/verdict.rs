@@ -117,7 +117,7 @@ impl Evidence<'_> {
             return (
                 Inconclusive,
                 format!(
-                    "{ratio} but MAE only {mae}, so a few large misses make the gap. See them with --worst 10."
+                    "{ratio} but MAE only {mae}, so the gap may rest on a few large misses. See them with --worst 10."
                 ),
             );
         }

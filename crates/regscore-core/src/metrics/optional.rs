@@ -30,7 +30,7 @@ pub struct Declaration {
 pub struct Parameter {
     pub name: &'static str,
     allowed: &'static str,
-    example: f64,
+    pub example: f64,
     admits: fn(f64) -> bool,
 }
 

@@ -32,9 +32,11 @@ impl Planner {
     /// Empty at the end of the file.
     pub fn next_chunk(&mut self) -> Result<Vec<Piece>> {
         let (mut pieces, mut rows) = (Vec::new(), 0);
-        while rows < self.chunk_rows.div_ceil(4)
-            && self.group < self.table.metadata.metadata().num_row_groups()
-        {
+        // A short file gets shorter chunks, so that it too has some for every thread.
+        let footer = self.table.metadata.metadata().clone();
+        let least = (footer.file_metadata().num_rows() as usize / 16)
+            .clamp(self.chunk_rows.div_ceil(16), self.chunk_rows - self.chunk_rows / 4);
+        while rows < least && self.group < footer.num_row_groups() {
             let piece = self.next_piece()?;
             rows += piece.rows;
             pieces.extend(Some(piece).filter(|piece| piece.rows > 0));

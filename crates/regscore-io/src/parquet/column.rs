@@ -1,8 +1,11 @@
 //! A flat column's pages, plain or dictionary-coded, decoded straight into a batch.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
 use bytes::{Buf, Bytes};
+use fearless_simd::{Level, dispatch, prelude::*};
 use parquet::basic::Encoding;
 use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -10,11 +13,9 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use super::hybrid::{Codes, decode_presence};
 use super::miscounted;
 use super::pages::{PageSpan, Pages};
+use super::plain::{Decode, PageParts, short};
 use crate::file_bytes::FileBytes;
 use crate::{Error, Result};
-
-/// Decodes plain values into all of a slice, and says how many bytes that took.
-type Plain<'a, T> = dyn FnMut(&[u8], &mut [T]) -> Option<usize> + 'a;
 
 #[expect(deprecated, reason = "writers still list BIT_PACKED, for levels that take no bits")]
 pub(super) fn is_flat(chunk: &ColumnChunkMetaData) -> bool {
@@ -32,7 +33,7 @@ pub(super) fn is_flat(chunk: &ColumnChunkMetaData) -> bool {
 }
 
 enum Values {
-    Plain(Bytes),
+    Plain(PageParts),
     Coded(Codes),
 }
 
@@ -45,35 +46,35 @@ pub(super) struct FlatColumn<T> {
     dictionary: Vec<T>,
     is_optional: bool,
     null: T,
+    /// The bytes of a plain value, if all have the same.
+    width: Option<usize>,
     rows_to_skip: usize,
     /// The current page: its rows, how many are done, and which have a value unless all do.
     rows: usize,
     done: usize,
     all_present: bool,
     presence: Vec<u64>,
-    /// Unpacked and not yet used.
+    /// Buffers.
     codes: Vec<u32>,
     dense: Vec<T>,
 }
 
-fn short() -> Error {
-    Error::damaged("a page has fewer bytes than its values need")
-}
-
-impl<T: Copy> FlatColumn<T> {
+impl<T: Pod> FlatColumn<T> {
     pub fn new(
         file: &Arc<FileBytes>,
         chunk: &ColumnChunkMetaData,
         span: Option<PageSpan>,
         null: T,
+        width: Option<usize>,
     ) -> Result<Self> {
         Ok(Self {
-            values: Values::Plain(Bytes::new()),
+            values: Values::Plain(PageParts::default()),
             pages: Pages::new(file, chunk, span)?,
             first_page: span.map(|_| Pages::new(file, chunk, None)).transpose()?,
             dictionary: Vec::new(),
             is_optional: chunk.column_descr().max_def_level() == 1,
             null,
+            width,
             rows_to_skip: span.map_or(0, |span| span.skipped_rows),
             rows: 0,
             done: 0,
@@ -85,7 +86,7 @@ impl<T: Copy> FlatColumn<T> {
     }
 
     /// The next rows. If `is_last`, it is an error for any to be left.
-    pub fn fill(&mut self, out: &mut [T], is_last: bool, plain: &mut Plain<'_, T>) -> Result<()> {
+    pub fn fill(&mut self, out: &mut [T], is_last: bool, plain: &mut Decode<'_, T>) -> Result<()> {
         while self.rows_to_skip > 0 {
             let count = self.rows_to_skip.min(out.len());
             self.rows_to_skip -= self.fill_from_page(&mut out[..count], plain)?;
@@ -97,7 +98,15 @@ impl<T: Copy> FlatColumn<T> {
         if is_last && self.reach_rows(plain)? { Err(miscounted()) } else { Ok(()) }
     }
 
-    fn fill_from_page(&mut self, out: &mut [T], plain: &mut Plain<'_, T>) -> Result<usize> {
+    /// The address of the next stored values.
+    pub fn upcoming(&self) -> Option<usize> {
+        Some(match &self.values {
+            Values::Plain(bytes) => bytes.current.as_ptr().addr(),
+            Values::Coded(_) => return None,
+        })
+    }
+
+    fn fill_from_page(&mut self, out: &mut [T], plain: &mut Decode<'_, T>) -> Result<usize> {
         if !self.reach_rows(plain)? {
             return Err(miscounted());
         }
@@ -111,20 +120,19 @@ impl<T: Copy> FlatColumn<T> {
         Ok(count)
     }
 
-    fn decode(&mut self, out: &mut [T], plain: &mut Plain<'_, T>) -> Result<()> {
+    fn decode(&mut self, out: &mut [T], plain: &mut Decode<'_, T>) -> Result<()> {
         match &mut self.values {
-            Values::Plain(bytes) => bytes.advance(plain(bytes, out).ok_or_else(short)?),
+            Values::Plain(bytes) => bytes.decode(out, self.width, plain)?,
             Values::Coded(codes) => {
-                codes.extend(&mut self.codes, out.len())?;
-                look_up(&self.dictionary, &self.codes, out)
+                let codes = codes.take(out.len(), &mut self.codes)?;
+                look_up(&self.dictionary, codes, out)
                     .ok_or_else(|| Error::damaged("a code lies outside its dictionary"))?;
-                self.codes.drain(..out.len());
             }
         }
         Ok(())
     }
 
-    fn decode_with_nulls(&mut self, out: &mut [T], plain: &mut Plain<'_, T>) -> Result<()> {
+    fn decode_with_nulls(&mut self, out: &mut [T], plain: &mut Decode<'_, T>) -> Result<()> {
         let (presence, mut dense) = (std::mem::take(&mut self.presence), std::mem::take(&mut self.dense));
         let (start, rows) = (self.done, out.len());
         let words = (0..rows).step_by(64).map(|row| {
@@ -133,72 +141,57 @@ impl<T: Copy> FlatColumn<T> {
                 & (u64::MAX >> 64usize.saturating_sub(rows - row))
         });
         let present = words.clone().map(|word| word.count_ones() as usize).sum();
-        dense.resize(present + 128, self.null);
+        dense.resize(dense.len().max(present + 72), self.null);
         self.decode(&mut dense[..present], plain)?;
-        let mut next = 0;
-        for (out, word) in out.chunks_mut(64).zip(words) {
-            // Every row takes the next value, with no branch; the nulls then overwrite theirs.
-            let (values, mut taken, mut bits) = (&dense[next..next + 128], 0, word);
-            for slot in out.iter_mut() {
-                *slot = values[taken & 127];
-                (taken, bits) = (taken + (bits & 1) as usize, bits >> 1);
-            }
-            let mut nulls = !word & (u64::MAX >> (64 - out.len()));
-            while nulls != 0 {
-                out[nulls.trailing_zeros() as usize] = self.null;
-                nulls &= nulls - 1;
-            }
-            next += taken;
-        }
+        dispatch!(Level::new(), simd => spread(simd, cast_slice(&dense), words, cast(self.null), cast_slice_mut(out)));
         (self.presence, self.dense) = (presence, dense);
         Ok(())
     }
 
     /// Moves on to a page that has rows left, if there is one.
-    fn reach_rows(&mut self, plain: &mut Plain<'_, T>) -> Result<bool> {
+    fn reach_rows(&mut self, plain: &mut Decode<'_, T>) -> Result<bool> {
         while self.done == self.rows {
-            self.values = Values::Plain(Bytes::new());
-            let Some(page) = self.pages.next()? else { return Ok(false) };
-            self.start(page, plain)?;
+            self.values = Values::Plain(PageParts::default());
+            let mut rest = VecDeque::new();
+            let Some(page) = self.pages.next(self.width.map(|_| &mut rest))? else { return Ok(false) };
+            self.start(page, rest, plain)?;
         }
         Ok(true)
     }
 
-    fn start(&mut self, page: Page, plain: &mut Plain<'_, T>) -> Result<()> {
-        let (mut bytes, rows, encoding) =
-            (page.buffer().clone(), page.num_values() as usize, page.encoding());
+    fn start(&mut self, page: Page, rest: VecDeque<Bytes>, plain: &mut Decode<'_, T>) -> Result<()> {
+        let (rows, encoding) = (page.num_values() as usize, page.encoding());
+        let mut bytes = PageParts { current: page.buffer().clone(), rest };
         let level_bytes = match page {
             Page::DictionaryPage { .. } => {
                 // Each entry takes at least a byte.
-                self.dictionary =
-                    vec![self.null; Some(rows).filter(|&entries| entries <= bytes.len()).ok_or_else(short)?];
-                return plain(&bytes, &mut self.dictionary).map(drop).ok_or_else(short);
+                let entries =
+                    Some(rows).filter(|&entries| entries <= bytes.current.len()).ok_or_else(short)?;
+                self.dictionary = bytemuck::zeroed_vec(entries);
+                return bytes.decode(&mut self.dictionary, None, plain);
             }
             Page::DataPage { .. } if !self.is_optional => 0,
-            Page::DataPage { def_level_encoding: Encoding::RLE, .. } => {
-                bytes.try_get_u32_le().map_err(|_| short())?
-            }
+            Page::DataPage { def_level_encoding: Encoding::RLE, .. } => bytes.take(4)?.get_u32_le(),
             Page::DataPage { def_level_encoding, .. } => return Err(unlisted(def_level_encoding)),
             Page::DataPageV2 { rep_levels_byte_len, def_levels_byte_len, .. } => {
-                split(&mut bytes, rep_levels_byte_len)?;
+                bytes.take(rep_levels_byte_len as usize)?;
                 def_levels_byte_len
             }
         };
-        let levels = split(&mut bytes, level_bytes)?;
+        let levels = bytes.take(level_bytes as usize)?;
         self.all_present = !self.is_optional || decode_presence(&levels, rows, &mut self.presence)?;
         self.values = match encoding {
             Encoding::PLAIN => Values::Plain(bytes),
             Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY => {
                 if let Some(mut pages) = self.first_page.take()
-                    && let Some(dictionary @ Page::DictionaryPage { .. }) = pages.next()?
+                    && let Some(dictionary @ Page::DictionaryPage { .. }) = pages.next(None)?
                 {
-                    self.start(dictionary, plain)?;
+                    self.start(dictionary, VecDeque::new(), plain)?;
                 }
-                Values::Coded(Codes::new(bytes)?)
+                Values::Coded(Codes::new(bytes.current)?)
             }
             other => return Err(unlisted(other)),
         };
-        self.codes.clear();
         (self.rows, self.done) = (rows, 0);
         Ok(())
     }
@@ -218,8 +211,25 @@ fn look_up<T: Copy>(dictionary: &[T], codes: &[u32], out: &mut [T]) -> Option<()
     Some(())
 }
 
-fn split(bytes: &mut Bytes, length: u32) -> Result<Bytes> {
-    if length as usize <= bytes.len() { Ok(bytes.split_to(length as usize)) } else { Err(short()) }
+/// Spreads `dense` over the rows that have a value. It has 72 entries to spare.
+#[inline(always)]
+fn spread<S: Simd>(simd: S, dense: &[u64], presence: impl Iterator<Item = u64>, null: u64, out: &mut [u64]) {
+    let lanes = S::u64s::LEN;
+    let (mut next, mut last) = (0, [0; 64]);
+    for (out, word) in out.chunks_mut(64).zip(presence) {
+        let is_whole = out.len() == 64;
+        let (values, mut taken) = (&dense[next..next + 64 + lanes], 0);
+        for (index, out) in out.first_chunk_mut().unwrap_or(&mut last).chunks_exact_mut(lanes).enumerate() {
+            let bits = word >> (index * lanes) & ((1 << lanes) - 1);
+            let values = S::u64s::from_slice(simd, &values[taken & 63..][..lanes]);
+            values.expand_merge(S::mask64s::from_bitmask(simd, bits), null).store_slice(out);
+            taken += bits.count_ones() as usize;
+        }
+        if !is_whole {
+            out.copy_from_slice(&last[..out.len()]);
+        }
+        next += taken;
+    }
 }
 
 fn unlisted(encoding: Encoding) -> Error {

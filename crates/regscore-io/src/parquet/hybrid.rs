@@ -3,6 +3,8 @@
 use bytes::Bytes;
 use fearless_simd::{Bytes as _, Level, dispatch, prelude::*, u8x16, u8x32, u32x8};
 
+use regscore_core::prefetch;
+
 use crate::{Error, Result};
 
 /// The value, and how many bytes it took.
@@ -73,6 +75,8 @@ pub(super) struct Codes {
     groups: usize,
     repeats: usize,
     repeated: u32,
+    /// Where in the buffer the codes lie that were unpacked and not yet taken.
+    ahead: std::ops::Range<usize>,
 }
 
 impl Codes {
@@ -84,35 +88,56 @@ impl Codes {
         Ok(Self { at: bytes.len().min(1), bytes, width, ..Self::default() })
     }
 
-    /// Grows `codes` to `count`, or up to seven more where a packed group runs past that.
-    pub fn extend(&mut self, codes: &mut Vec<u32>, count: usize) -> Result<()> {
-        let mut filled = codes.len();
-        codes.resize(count.max(filled) + 8, 0);
-        dispatch!(Level::new(), simd => {
-            let unpacker = Unpacker::new(simd, self.width);
-            while filled < count {
-                if self.groups > 0 {
-                    let groups = self.groups.min((count - filled).div_ceil(8));
-                    let packed = &self.bytes[self.at..];
-                    // Some writers leave out the padding of the last group.
-                    let present = (packed.len() * 8).checked_div(self.width).unwrap_or(usize::MAX).min(8 * groups);
-                    if present == 0 {
-                        return Err(exhausted());
-                    }
-                    unpacker.unpack(packed, codes[filled..filled + 8 * groups].as_chunks_mut().0);
-                    self.at = self.bytes.len().min(self.at + groups * self.width);
-                    (self.groups, filled) = (self.groups - groups, filled + present);
-                } else if self.repeats > 0 {
-                    let repeats = self.repeats.min(count - filled);
-                    codes[filled..filled + repeats.next_multiple_of(8)].as_chunks_mut::<8>().0.iter_mut().for_each(|group| *group = [self.repeated; 8]);
-                    (self.repeats, filled) = (self.repeats - repeats, filled + repeats);
-                } else {
-                    self.start_run()?;
-                }
+    /// The next `count` codes, in a buffer that is the same from call to call.
+    pub fn take<'a>(&mut self, count: usize, buffer: &'a mut Vec<u32>) -> Result<&'a [u32]> {
+        if buffer.len() < count + 16 {
+            buffer.resize(count + 16, 0);
+        }
+        buffer.copy_within(self.ahead.clone(), 0);
+        let filled = dispatch!(Level::new(), simd => self.fill(simd, buffer, self.ahead.len(), count))?;
+        self.ahead = count..filled;
+        Ok(&buffer[..count])
+    }
+
+    /// To `count` codes, or up to seven more where a packed group runs past that.
+    #[inline(always)]
+    fn fill<S: Simd>(
+        &mut self,
+        simd: S,
+        codes: &mut [u32],
+        mut filled: usize,
+        count: usize,
+    ) -> Result<usize> {
+        let unpacker = Unpacker::new(simd, self.width);
+        while filled < count {
+            if self.groups == 0 && self.repeats == 0 {
+                self.start_run()?;
             }
-            codes.truncate(filled);
-            Ok(())
-        })
+            if self.groups > 0 {
+                let groups = self.groups.min((count - filled).div_ceil(8));
+                let packed = &self.bytes[self.at..];
+                // Some writers leave out the padding of the last group.
+                let present = if packed.len() >= groups * self.width {
+                    8 * groups
+                } else {
+                    packed.len() * 8 / self.width
+                };
+                if present == 0 {
+                    return Err(exhausted());
+                }
+                unpacker.unpack(packed, codes[filled..filled + 8 * groups].as_chunks_mut().0);
+                self.at = self.bytes.len().min(self.at + groups * self.width);
+                (self.groups, filled) = (self.groups - groups, filled + present);
+            } else {
+                let repeats = self.repeats.min(count - filled);
+                codes[filled..filled + repeats.next_multiple_of(16)]
+                    .as_chunks_mut::<16>()
+                    .0
+                    .fill([self.repeated; 16]);
+                (self.repeats, filled) = (self.repeats - repeats, filled + repeats);
+            }
+        }
+        Ok(filled)
     }
 
     #[inline(always)]
@@ -163,30 +188,23 @@ impl<S: Simd> Unpacker<S> {
     /// Bits past the end of `packed` read as zero.
     #[inline(always)]
     fn unpack(&self, packed: &[u8], groups: &mut [[u32; 8]]) {
-        let mask = ((1u64 << self.width) - 1) as u32;
-        for (index, group) in groups.iter_mut().enumerate() {
-            let bytes = packed.get(index * self.width..).unwrap_or_default();
-            match bytes.first_chunk::<32>() {
-                Some(bytes) if self.width <= Self::WIDEST => {
-                    let upper = &bytes[self.width / 2..][..16];
-                    let halves = u8x16::from_slice(self.simd, &bytes[..16])
-                        .combine(u8x16::from_slice(self.simd, upper));
-                    let lanes: u32x8<S> = halves.swizzle_dyn_within_blocks(self.shuffle).bitcast();
-                    ((lanes >> self.shifts) & mask).store_slice(group);
-                }
-                _ => {
-                    for (lane, code) in group.iter_mut().enumerate() {
-                        let bit = lane * self.width;
-                        let window = bytes
-                            .iter()
-                            .skip(bit / 8)
-                            .take(5)
-                            .rev()
-                            .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                        *code = (window >> (bit % 8)) as u32 & mask;
-                    }
-                }
-            }
+        let (width, mask) = (self.width, ((1u64 << self.width) - 1) as u32);
+        let (mut bytes, mut done) = (packed, 0);
+        while width <= Self::WIDEST
+            && let (Some(group), Some(window)) = (groups.get_mut(done), bytes.first_chunk::<32>())
+        {
+            prefetch(window.as_ptr().wrapping_add(1024));
+            let [lower, upper] = [&window[..16], &window[width / 2..][..16]];
+            let halves = u8x16::from_slice(self.simd, lower).combine(u8x16::from_slice(self.simd, upper));
+            let lanes: u32x8<S> = halves.swizzle_dyn_within_blocks(self.shuffle).bitcast();
+            ((lanes >> self.shifts) & mask).store_slice(group);
+            (bytes, done) = (&bytes[width..], done + 1);
+        }
+        for (index, code) in groups[done..].as_flattened_mut().iter_mut().enumerate() {
+            let bit = index * width;
+            let window =
+                bytes.iter().skip(bit / 8).take(5).rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+            *code = (window >> (bit % 8)) as u32 & mask;
         }
     }
 }

@@ -6,6 +6,8 @@ mod column;
 mod fallback;
 mod hybrid;
 mod pages;
+mod plain;
+mod snappy;
 mod values;
 
 use std::sync::Arc;
@@ -124,7 +126,13 @@ impl Table {
             let chunk = self.column_chunk(group, wanted.column);
             numbers.push(match self.flat_type(group, wanted.column, NumberType::of) {
                 Some(stored) => NumberColumn::Flat(
-                    Box::new(FlatColumn::new(&self.file, chunk, spans.next(), f64::NAN)?),
+                    Box::new(FlatColumn::new(
+                        &self.file,
+                        chunk,
+                        spans.next(),
+                        f64::NAN,
+                        Some(stored.width()),
+                    )?),
                     stored,
                 ),
                 None => NumberColumn::Arrow(self.arrow_column(group, wanted.column, None)?),
@@ -134,7 +142,7 @@ impl Table {
             let chunk = self.column_chunk(group, wanted.column);
             keys.push(match self.flat_type(group, wanted.column, KeyType::of) {
                 Some(stored) => KeyColumn::Flat(
-                    Box::new(FlatColumn::new(&self.file, chunk, spans.next(), Key::NULL)?),
+                    Box::new(FlatColumn::new(&self.file, chunk, spans.next(), Key::NULL, None)?),
                     stored,
                 ),
                 None => {
@@ -150,9 +158,9 @@ impl Table {
             for (wanted, column) in layout.numbers.iter().zip(&mut numbers) {
                 let slot = &mut batch.numbers[wanted.slot];
                 match column {
-                    NumberColumn::Flat(column, stored) => {
-                        column.fill(slot.room(count), is_last, &mut |bytes, out| stored.decode(bytes, out))
-                    }
+                    NumberColumn::Flat(column, stored) => column
+                        .fill(slot.room(count), is_last, &mut |bytes, out| stored.decode(bytes, out))
+                        .map(|()| slot.upcoming = column.upcoming()),
                     NumberColumn::Arrow(column) => column
                         .take(count, is_last)
                         .map(|array| fault.note(decode_numbers(&array, format, slot), Some(&wanted.name))),

@@ -1,11 +1,12 @@
 //! The pages of one column chunk, through the library's page reader, which verifies checksums.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bytes::{Bytes, BytesMut};
-use parquet::basic::Compression;
+use bytes::Bytes;
+use parquet::basic::{Compression, Encoding};
 use parquet::column::page::{Page, PageReader};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -14,6 +15,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::hybrid::varint;
 use super::miscounted;
+use super::snappy::Snappy;
 use crate::file_bytes::{BulkReader, FileBytes, Forwards};
 use crate::{Error, Result};
 
@@ -86,14 +88,12 @@ pub(super) struct PageSpan {
 /// Decompressed pages.
 pub(super) struct Pages {
     reader: SerializedPageReader<PageBytes>,
-    /// Snappy is undone here, into the buffer of the page before: the library would clear a new
-    /// one each time, and takes a page that comes out short for whole.
-    snappy: Option<Bytes>,
+    snappy: Option<Snappy>,
 }
 
 impl Pages {
     pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData, span: Option<PageSpan>) -> Result<Self> {
-        let snappy = (chunk.compression() == Compression::SNAPPY).then(Bytes::new);
+        let snappy = (chunk.compression() == Compression::SNAPPY).then(Snappy::default);
         let mut part = chunk.clone().into_builder();
         if snappy.is_some() {
             part = part.set_compression(Compression::UNCOMPRESSED);
@@ -108,39 +108,26 @@ impl Pages {
         Ok(Self { reader: SerializedPageReader::new(bytes, &part.build()?, 0, None)?, snappy })
     }
 
-    /// The next page. A data page of version 2 holds its levels first, never compressed.
-    pub fn next(&mut self) -> Result<Option<Page>> {
-        let mut page = self.reader.get_next_page()?;
-        let (Some(spare), Some(page)) = (&mut self.snappy, &mut page) else { return Ok(page) };
-        let (stored, levels) = match page {
-            Page::DataPageV2 { is_compressed: false, .. } => return Ok(Some(page.clone())),
-            Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. } => {
-                (buf, (*def_levels_byte_len + *rep_levels_byte_len) as usize)
+    /// The next page. If `rest` is given, the bytes of a plain page may come in parts: the first
+    /// in the page, and the others there.
+    pub fn next(&mut self, rest: Option<&mut VecDeque<Bytes>>) -> Result<Option<Page>> {
+        let Some(mut page) = self.reader.get_next_page()? else { return Ok(None) };
+        match (&mut self.snappy, &mut page) {
+            (None, _) | (_, Page::DataPageV2 { is_compressed: false, .. }) => {}
+            (Some(snappy), Page::DataPageV2 { buf, def_levels_byte_len, rep_levels_byte_len, .. }) => {
+                *buf =
+                    snappy.decompress(buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)?;
             }
-            Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. } => (buf, 0),
-        };
-        let (levels, compressed) = stored
-            .split_at_checked(levels)
-            .ok_or_else(|| Error::damaged("a page is shorter than its levels"))?;
-        if !compressed.is_empty() {
-            // Snappy's best is 64 bytes from 3.
-            let length =
-                snap::raw::decompress_len(compressed).ok().filter(|length| length / 22 <= compressed.len());
-            let length = levels.len()
-                + length.ok_or_else(|| Error::damaged("a page claims more than Snappy can hold"))?;
-            let mut buffer = std::mem::take(spare)
-                .try_into_mut()
-                .ok()
-                .filter(|spare| spare.len() >= length)
-                .unwrap_or_else(|| BytesMut::zeroed(length));
-            buffer[..levels.len()].copy_from_slice(levels);
-            snap::raw::Decoder::new()
-                .decompress(compressed, &mut buffer[levels.len()..length])
-                .map_err(Error::damaged)?;
-            *spare = buffer.freeze();
-            *stored = spare.slice(..length);
+            (Some(snappy), Page::DataPage { buf, encoding: Encoding::PLAIN, .. }) => {
+                *buf = rest
+                    .and_then(|rest| Snappy::literals(buf, rest))
+                    .map_or_else(|| snappy.decompress(buf, 0), Ok)?;
+            }
+            (Some(snappy), Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => {
+                *buf = snappy.decompress(buf, 0)?
+            }
         }
-        Ok(Some(page.clone()))
+        Ok(Some(page))
     }
 }
 

@@ -78,6 +78,15 @@ impl NumberType {
         }
     }
 
+    /// The bytes of one value.
+    pub fn width(self) -> usize {
+        match self {
+            Self::F32 | Self::Decimal32(_) | Self::Integer(IntegerType::I32 | IntegerType::U32) => 4,
+            Self::F64 | Self::Decimal64(_) | Self::Integer(IntegerType::I64 | IntegerType::U64) => 8,
+            Self::DecimalBytes(width, _) => width,
+        }
+    }
+
     pub fn decode(self, bytes: &[u8], out: &mut [f64]) -> Option<usize> {
         match self {
             Self::F64 => convert(bytes, out, f64::from_le_bytes),

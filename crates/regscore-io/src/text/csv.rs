@@ -4,16 +4,17 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
+use regscore_core::prefetch;
 use regscore_core::wording::counted;
 
 use super::records::unquote;
 use super::separators::{Marks, Separators};
-use super::{NumberFormat, Parser, count_lines, excerpt};
+use super::{DecimalMark, NumberFormat, Parser, count_lines, excerpt};
 use crate::batch::{CellResult, FirstFault};
 use crate::{Batch, Error, Key, Keys, Layout, Origin, Result, Sink};
 
 /// Words of 64 bytes in a batch: its text stays in cache while each column passes over it.
-const BATCH_WORDS: usize = 1024;
+const BATCH_WORDS: usize = 512;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum RowNames {
@@ -129,44 +130,68 @@ fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<usize> {
     })
 }
 
+/// Writes `entry(bits)` as each lowest bit is cleared in turn, `STEP` at a time, and so past the last.
+#[inline(always)]
+fn write_bits<const STEP: usize>(mut bits: u64, mut out: &mut [u32], entry: impl Fn(u64) -> u32) {
+    loop {
+        let (step, later) = out.split_at_mut(STEP);
+        for slot in step {
+            *slot = entry(bits);
+            bits &= bits.wrapping_sub(1);
+        }
+        if bits == 0 {
+            return;
+        }
+        out = later;
+    }
+}
+
 impl Cells<'_> {
-    /// Lists the marked bytes. Each word writes a fixed number of entries and keeps those that
-    /// count, since a loop of varying length would be mispredicted each time.
+    /// Lists the marked bytes.
     fn extend(&mut self, marks: &[Marks], first_byte: usize) {
         dispatch!(Level::new(), _ => {
-            let count = |bits: fn(&Marks) -> u64| marks.iter().map(|marks| bits(marks).count_ones() as usize).sum::<usize>();
-            let (mut fields, mut records) = (self.starts.len(), 0);
-            self.starts.resize(fields + count(|marks| marks.separators) + 8, 0);
-            self.record_ends.resize(count(|marks| marks.ends) + 2, 0);
-            for (number, &Marks { separators, ends }) in marks.iter().enumerate() {
-                let base = (first_byte + 64 * number + 1) as u32;
-                let (mut bits, mut next) = (ends, records);
-                loop {
-                    for slot in &mut self.record_ends[next..next + 2] {
-                        *slot = fields as u32 + (separators & bits.wrapping_sub(1) & !bits).count_ones();
-                        bits &= bits.wrapping_sub(1);
-                    }
-                    next += 2;
-                    if bits == 0 {
-                        break;
-                    }
-                }
-                (bits, next) = (separators, fields);
-                loop {
-                    for slot in &mut self.starts[next..next + 8] {
-                        *slot = base + bits.trailing_zeros();
-                        bits &= bits.wrapping_sub(1);
-                    }
-                    next += 8;
-                    if bits == 0 {
-                        break;
-                    }
-                }
-                (fields, records) = (fields + separators.count_ones() as usize, records + ends.count_ones() as usize);
+            let (fields, records) = marks.iter().fold((0, 0), |(fields, records), marks| {
+                (fields + marks.separators.count_ones() as usize, records + marks.ends.count_ones() as usize)
+            });
+            let before = self.starts.len();
+            self.starts.resize(before + fields + 16, 0);
+            self.record_ends.resize(records + 16, 0);
+            match (fields / marks.len(), records / marks.len()) {
+                (0..=3, _) => self.list::<5, 2>(marks, first_byte, before),
+                (4..=9, 0) => self.list::<11, 1>(marks, first_byte, before),
+                (4..=9, _) => self.list::<11, 5>(marks, first_byte, before),
+                (_, 0) => self.list::<16, 1>(marks, first_byte, before),
+                _ => self.list::<16, 8>(marks, first_byte, before),
             }
-            self.starts.truncate(fields);
+            self.starts.truncate(before + fields);
             self.record_ends.truncate(records);
         });
+    }
+
+    /// Each word writes a fixed number of entries, a little more than it usually has, and keeps those
+    /// that count: a loop of varying length would be mispredicted each time.
+    #[inline(always)]
+    fn list<const FIELDS: usize, const RECORDS: usize>(
+        &mut self,
+        marks: &[Marks],
+        first_byte: usize,
+        mut fields: usize,
+    ) {
+        let (starts, record_ends) = (&mut self.starts[..], &mut self.record_ends[..]);
+        let mut records = 0;
+        for (number, &Marks { separators, ends }) in marks.iter().enumerate() {
+            let base = first_byte + 64 * number;
+            prefetch(self.text.as_ptr().wrapping_add(base));
+            let before = fields as u32;
+            write_bits::<RECORDS>(ends, &mut record_ends[records..], |bits| {
+                before + (separators & bits.wrapping_sub(1) & !bits).count_ones()
+            });
+            write_bits::<FIELDS>(separators, &mut starts[fields..], |bits| {
+                base as u32 + 1 + bits.trailing_zeros()
+            });
+            fields += separators.count_ones() as usize;
+            records += ends.count_ones() as usize;
+        }
     }
 
     fn keep_unfinished_record(&mut self) {
@@ -176,9 +201,19 @@ impl Cells<'_> {
     /// Passes over blank records, and stops at the first that can't be a row, listing it last.
     fn find_rows(&mut self, swallowing: Option<usize>) -> CellResult {
         let csv = self.csv;
-        let could_be_blank =
-            |byte: &u8| byte.is_ascii_whitespace() || *byte == b'"' || *byte == csv.delimiter;
+        let could_be_blank = |byte: &u8| (*byte <= b'"') | (*byte == csv.delimiter);
         self.rows.clear();
+        // Nearly always, every record is as wide as the header and opens with something visible.
+        let width = csv.fields as u32;
+        let is_regular = |(row, &end): (usize, &u32)| {
+            end == (row as u32 + 1) * width
+                && !could_be_blank(&self.text[self.starts[row * csv.fields] as usize])
+        };
+        let needs_checks = swallowing.is_some() || csv.row_names == RowNames::Quoted;
+        if !needs_checks && self.record_ends.iter().enumerate().all(is_regular) {
+            self.rows.extend((0..self.record_ends.len() as u32).map(|row| row * width));
+            return Ok(());
+        }
         let mut next = 0;
         for &end in &self.record_ends {
             let (first, fields) = (next, (end - next) as usize);
@@ -226,14 +261,40 @@ impl Cells<'_> {
 
     fn numbers(&self, column: usize, out: &mut [f64]) -> CellResult {
         let format = self.csv.format;
-        for (row, (slot, field)) in out.iter_mut().zip(self.fields(column)).enumerate() {
-            let raw = self.raw(field);
-            *slot = match format.parse_plain(raw.strip_suffix(b"\r").unwrap_or(raw)) {
-                Some(number) => number,
-                None => format.parse(&self.clean(field)).map_err(|error| (row, error))?,
+        let mut row = 0;
+        while row < out.len() {
+            row += match format {
+                NumberFormat::Settled(DecimalMark::Comma) => {
+                    self.plain_numbers::<true>(column, row, &mut out[row..])
+                }
+                _ => self.plain_numbers::<false>(column, row, &mut out[row..]),
             };
+            if let Some(slot) = out.get_mut(row) {
+                let field = self.rows[row] as usize + column + self.csv.row_names.fields();
+                *slot = format.parse(&self.clean(field)).map_err(|error| (row, error))?;
+                row += 1;
+            }
         }
         Ok(())
+    }
+
+    /// From `first_row` up to a cell that is more than a number, perhaps quoted. Says how many it read.
+    #[inline(never)]
+    fn plain_numbers<const COMMA: bool>(&self, column: usize, first_row: usize, out: &mut [f64]) -> usize {
+        let format = NumberFormat::Settled(if COMMA { DecimalMark::Comma } else { DecimalMark::Point });
+        let (text, starts) =
+            (self.text, self.starts.get(column + self.csv.row_names.fields()..).unwrap_or_default());
+        for (done, (slot, &field)) in out.iter_mut().zip(&self.rows[first_row..]).enumerate() {
+            let raw = &text[starts[field as usize] as usize..starts[field as usize + 1] as usize - 1];
+            let bare = match raw {
+                [.., b'0'..=u8::MAX] => raw,
+                [b'"', inner @ .., b'"'] | [b'"', inner @ .., b'"', b'\r'] | [inner @ .., b'\r'] => inner,
+                _ => return done,
+            };
+            let Some(number) = format.parse_plain(bare) else { return done };
+            *slot = number;
+        }
+        out.len()
     }
 
     fn keys(&self, column: usize, keys: &mut Keys, out: &mut [Key]) -> CellResult {

@@ -2,9 +2,10 @@
 //! It reads quotes as `csv-core` does, and is tested against it.
 
 use fearless_simd::{Level, dispatch, prelude::*, u8x64};
+use regscore_core::prefetch;
 
 /// One bit for each of 64 bytes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Marks {
     /// Delimiters and line ends that are outside quotes.
     pub separators: u64,
@@ -12,7 +13,6 @@ pub(super) struct Marks {
     pub ends: u64,
 }
 
-#[derive(Default)]
 pub(super) struct Separators {
     pub marks: Vec<Marks>,
     /// Bytes that follow a closing quote within its field.
@@ -28,49 +28,86 @@ fn running_parity(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].iter().fold(bits, |bits, shift| bits ^ (bits << shift))
 }
 
+/// What one word passes to the next, about its last byte.
+#[derive(Clone, Copy)]
+struct Carry {
+    /// All ones inside quotes.
+    quoted: u64,
+    /// 1 if a quote may open after it, and 1 if it closed one.
+    may_open: u64,
+    closed: u64,
+}
+
+impl Carry {
+    /// The word's marks, its line ends quoted or not, and its bytes that follow a closing quote.
+    #[inline(always)]
+    fn mark<S: Simd>(&mut self, bytes: u8x64<S>, delimiter: u8, feed_follows: bool) -> (Marks, u64, u64) {
+        let (feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+        let mut quotes = bytes.simd_eq(b'"').to_bitmask();
+        let line_ends = feeds | (returns & !(feeds >> 1 | u64::from(feed_follows) << 63));
+        let separators = bytes.simd_eq(delimiter).to_bitmask() | line_ends;
+        let (inside, closing) = loop {
+            // Also where there is no quote: that costs less than guessing wrong about one.
+            let inside = running_parity(quotes) ^ self.quoted;
+            let closing = quotes & !inside;
+            // A quote opens only at the start of a field, or as the second of a pair. Others are text.
+            let stray = quotes & inside & !((separators | closing) << 1 | self.may_open);
+            if stray == 0 {
+                break (inside, closing);
+            }
+            std::hint::cold_path();
+            quotes ^= 1 << stray.trailing_zeros();
+        };
+        let trailing = (closing << 1 | self.closed) & !(separators | quotes | returns);
+        *self = Carry {
+            quoted: (inside as i64 >> 63) as u64,
+            may_open: (separators | closing) >> 63,
+            closed: closing >> 63,
+        };
+        (Marks { separators: separators & !inside, ends: line_ends & !inside }, line_ends, trailing)
+    }
+}
+
 impl Separators {
+    /// `last` is what follows the whole words, padded.
+    #[inline(always)]
+    fn mark<S: Simd>(
+        simd: S,
+        words: &[[u8; 64]],
+        last: &[u8; 64],
+        feed_follows_words: bool,
+        delimiter: u8,
+    ) -> Self {
+        let (mut marks, mut after_quotes, mut lines) =
+            (bytemuck::zeroed_vec::<Marks>(words.len() + 1), Vec::new(), 0);
+        let mut carry = Carry { quoted: 0, may_open: 1, closed: 0 };
+        for (number, slot) in marks.iter_mut().enumerate() {
+            let word = words.get(number).unwrap_or(last);
+            prefetch(word.as_ptr().wrapping_add(2048));
+            let feed_follows = words
+                .get(number + 1)
+                .map_or(feed_follows_words && number < words.len(), |next| next[0] == b'\n');
+            let (found, line_ends, mut trailing) =
+                carry.mark(u8x64::from_slice(simd, word), delimiter, feed_follows);
+            (*slot, lines) = (found, lines + u64::from(line_ends.count_ones()));
+            while trailing != 0 {
+                std::hint::cold_path();
+                after_quotes.push(64 * number + trailing.trailing_zeros() as usize);
+                trailing &= trailing - 1;
+            }
+        }
+        Self { marks, after_quotes, whole: 0, lines }
+    }
+
     /// If `is_last`, the end of the text ends a record too.
     pub fn find(text: &[u8], delimiter: u8, is_last: bool) -> Self {
-        let mut found = Self { marks: Vec::with_capacity(text.len() / 64 + 1), ..Self::default() };
         let (words, rest) = text.as_chunks::<64>();
         let mut last = [0; 64];
         last[..rest.len()].copy_from_slice(rest);
         if is_last && text.last().is_some_and(|byte| !matches!(byte, b'\n' | b'\r')) {
             last[rest.len()] = b'\n';
         }
-        // From the byte before: all ones inside quotes; whether a quote may open; whether one closed.
-        let (mut quoted, mut may_open, mut closed) = (0u64, 1u64, 0u64);
-        dispatch!(Level::new(), simd => {
-            for number in 0..=words.len() {
-                let bytes = u8x64::from_slice(simd, words.get(number).unwrap_or(&last));
-                let (feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
-                let mut quotes = bytes.simd_eq(b'"').to_bitmask();
-                let feed_follows = u64::from(text.get(64 * (number + 1)) == Some(&b'\n'));
-                let line_ends = feeds | (returns & !(feeds >> 1 | feed_follows << 63));
-                let separators = bytes.simd_eq(delimiter).to_bitmask() | line_ends;
-                let (mut inside, mut closing) = (0, 0);
-                if quotes | quoted | closed != 0 {
-                    loop {
-                        inside = running_parity(quotes) ^ quoted;
-                        closing = quotes & !inside;
-                        // A quote opens only at the start of a field, or as the second of a pair. Others are text.
-                        let stray = quotes & inside & !((separators | closing) << 1 | may_open);
-                        if stray == 0 {
-                            break;
-                        }
-                        quotes ^= 1 << stray.trailing_zeros();
-                    }
-                    let mut trailing = (closing << 1 | closed) & !(separators | quotes | returns);
-                    while trailing != 0 {
-                        found.after_quotes.push(64 * number + trailing.trailing_zeros() as usize);
-                        trailing &= trailing - 1;
-                    }
-                }
-                (quoted, may_open, closed) = ((inside as i64 >> 63) as u64, (separators | closing) >> 63, closing >> 63);
-                found.lines += u64::from(line_ends.count_ones());
-                found.marks.push(Marks { separators: separators & !inside, ends: line_ends & !inside });
-            }
-        });
+        let mut found = dispatch!(Level::new(), simd => Self::mark(simd, words, &last, rest.starts_with(b"\n"), delimiter));
         found.whole = found
             .last_before(64 * found.marks.len(), |marks| marks.ends)
             .map_or(0, |end| text.len().min(end + 1));

@@ -79,10 +79,8 @@ fn present(outcome: Outcome, args: &ReportArgs, closing: Option<String>) -> Resu
             write!(out, "{}", anstream::adapter::strip_str(&output::table(report)))
         }
         Format::Table => out.write_all(output::table(report).as_bytes()),
-        Format::Json => {
-            serde_json::to_writer_pretty(&mut *out, report).map_err(Into::into).and_then(|()| writeln!(out))
-        }
-        Format::Csv => out.write_all(output::csv(report).as_bytes()),
+        Format::Json => output::write_json(report, out),
+        Format::Csv => output::write_csv(report, out),
         Format::Markdown => out.write_all(output::markdown(report).as_bytes()),
     })?;
     let mut text = String::new();

@@ -5,14 +5,16 @@
 mod csv;
 mod document;
 mod html;
+mod json;
 mod markdown;
 mod numbers;
 mod plot;
 mod terminal;
 mod text;
 
-pub use self::csv::csv;
+pub use self::csv::{csv, write_csv};
 pub use html::html;
+pub use json::write_json;
 pub use markdown::markdown;
 pub use terminal::table;
 pub use text::printable;

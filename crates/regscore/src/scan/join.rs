@@ -5,30 +5,31 @@ use regscore_core::Unmatched;
 use regscore_core::wording::counted;
 use regscore_io::{Batch, Key, Keys, Origin};
 
-use super::labels::{GROUP, LabelTable, describe_id, hash_on, missing_id, same_value};
+use super::key_ids::LEAD;
+use super::labels::{LabelTable, Matched, describe_id, hash_on, missing_id, same_value};
 use super::plan::Plan;
 use crate::{Error, Result};
 
 const EXAMPLES: usize = 3;
 const NO_LABEL: u32 = u32::MAX;
+/// The key that a row with no label has for a column of the labels'. No value has it.
+pub(super) const UNMATCHED: Key = Key(u64::MAX >> 2);
 
-/// The predictions that did not meet exactly one label of their own.
+/// The predictions that met no label.
 #[derive(Default)]
 pub(super) struct Strays {
     unlabelled: u64,
     examples: Vec<String>,
     /// The file of the first example.
     file: Option<String>,
-    /// The earliest label that was met twice.
-    repeated: Option<u32>,
 }
 
 /// The labels' columns, for the rows of one batch of predictions after another.
 pub(super) struct Joiner {
     pub numbers: Vec<Vec<f64>>,
     pub keys: Vec<Keys>,
-    pub unmatched: Vec<u32>,
-    pub strays: Strays,
+    strays: Strays,
+    matched: Matched,
     hashes: Vec<u64>,
     labels: Vec<u32>,
 }
@@ -38,11 +39,16 @@ impl Joiner {
         Self {
             numbers: vec![Vec::new(); table.shape.numbers],
             keys: vec![Keys::new(false); table.shape.keys],
-            unmatched: Vec::new(),
             strays: Strays::default(),
+            matched: table.lend_matched(),
             hashes: Vec::new(),
             labels: Vec::new(),
         }
+    }
+
+    pub fn finish(self, table: &LabelTable) -> Strays {
+        table.return_matched(self.matched);
+        self.strays
     }
 
     pub fn join(
@@ -61,64 +67,57 @@ impl Joiner {
         for ids in ids {
             self.hashes.iter_mut().zip(&ids.rows).for_each(|(hash, &id)| *hash = hash_on(*hash, id, ids));
         }
-        self.labels.clear();
-        self.unmatched.clear();
-        self.numbers.iter_mut().for_each(Vec::clear);
-        self.keys.iter_mut().for_each(|keys| keys.rows.clear());
-        for start in (0..batch.len()).step_by(GROUP) {
-            self.find(table, ids, start..batch.len().min(start + GROUP));
-            self.copy_columns(table, start);
-        }
-        self.strays.unlabelled += self.unmatched.len() as u64;
-        for &row in self.unmatched.iter().take(EXAMPLES - self.strays.examples.len()) {
-            self.strays.examples.push(describe_id(ids.iter().map(|ids| ids.text(ids.rows[row as usize]))));
+        self.find_likely(table);
+        self.confirm(table, ids);
+        for (row, &label) in self.labels.iter().enumerate() {
+            if label == NO_LABEL {
+                self.strays.unlabelled += 1;
+                if self.strays.examples.len() < EXAMPLES {
+                    self.strays.examples.push(describe_id(ids.iter().map(|ids| ids.text(ids.rows[row]))));
+                }
+            } else {
+                self.matched.add(label);
+            }
         }
         Ok(())
     }
 
-    /// In stages, each a loop whose cache misses overlap: the slots, the likely labels, and their ids.
-    fn find(&mut self, table: &LabelTable, ids: &[Keys], rows: std::ops::Range<usize>) {
-        let hashes = &self.hashes[rows.clone()];
-        table.warm(hashes);
-        self.labels.extend(hashes.iter().map(|&hash| table.find(hash, |_| true).unwrap_or(NO_LABEL)));
-        let likely = self.labels[rows.clone()].iter().filter(|&&label| label != NO_LABEL);
-        std::hint::black_box(
-            likely.fold(0, |all, &label| all ^ table.row(label).0[0] ^ u64::from(table.is_matched(label))),
-        );
-        for row in rows {
-            let is_own = |label: u32| {
-                let (words, page) = table.row(label);
-                ids.iter()
-                    .zip(words)
-                    .all(|(ids, &word)| same_value(ids.rows[row], ids, Key(word), &page.texts[0]))
-            };
-            let label = &mut self.labels[row];
-            if *label != NO_LABEL && !is_own(*label) {
-                *label = table.find(self.hashes[row], is_own).unwrap_or(NO_LABEL);
-            }
-            if *label == NO_LABEL {
-                self.unmatched.push(row as u32);
-            } else if table.mark_matched(*label) {
-                self.strays.repeated = self.strays.repeated.into_iter().chain([*label]).min();
-            }
+    /// Each row's first label with the right bits of the hash. This and the next step are loops of
+    /// their own, so that each can fetch what it needs some rows ahead.
+    #[inline(never)]
+    fn find_likely(&mut self, table: &LabelTable) {
+        self.labels.resize(self.hashes.len(), NO_LABEL);
+        for (row, (label, &hash)) in self.labels.iter_mut().zip(&self.hashes).enumerate() {
+            self.hashes.get(row + LEAD).inspect(|&&later| table.prefetch_slot(later));
+            *label = table.find(hash, |_| true).unwrap_or(NO_LABEL);
         }
     }
 
-    fn copy_columns(&mut self, table: &LabelTable, start: usize) {
-        let shape = table.shape;
-        let rows = self.labels[start..].iter().map(|&label| (label != NO_LABEL).then(|| table.row(label)));
-        for (slot, numbers) in self.numbers.iter_mut().enumerate() {
-            numbers.extend(
-                rows.clone()
-                    .map(|row| row.map_or(f64::NAN, |(words, _)| f64::from_bits(words[shape.ids + slot]))),
-            );
-        }
-        for (slot, keys) in self.keys.iter_mut().enumerate() {
-            for row in rows.clone() {
-                let key = row.map_or(Key::NULL, |(words, page)| {
-                    keys.adopt(Key(words[shape.ids + shape.numbers + slot]), &page.texts[1])
-                });
-                keys.rows.push(key);
+    /// Compares the ids themselves, and copies out each label while it is at hand.
+    #[inline(never)]
+    fn confirm(&mut self, table: &LabelTable, ids: &[Keys]) {
+        let (shape, rows) = (table.shape, self.labels.len());
+        self.numbers.iter_mut().for_each(|numbers| numbers.resize(rows, f64::NAN));
+        self.keys.iter_mut().for_each(|keys| keys.rows.resize(rows, Key::NULL));
+        for row in 0..rows {
+            self.labels.get(row + LEAD).inspect(|&&later| table.prefetch_label(later));
+            let label = &mut self.labels[row];
+            if *label != NO_LABEL && !is_own(table, *label, ids, row) {
+                std::hint::cold_path();
+                *label =
+                    table.find(self.hashes[row], |label| is_own(table, label, ids, row)).unwrap_or(NO_LABEL);
+            }
+            if *label == NO_LABEL {
+                self.numbers.iter_mut().for_each(|numbers| numbers[row] = f64::NAN);
+                self.keys.iter_mut().for_each(|keys| keys.rows[row] = UNMATCHED);
+                continue;
+            }
+            let (words, page) = table.row(*label);
+            for (numbers, &word) in self.numbers.iter_mut().zip(&words[shape.ids..]) {
+                numbers[row] = f64::from_bits(word);
+            }
+            for (keys, &word) in self.keys.iter_mut().zip(&words[shape.ids + shape.numbers..]) {
+                keys.rows[row] = keys.adopt(Key(word), &page.texts[1]);
             }
         }
     }
@@ -130,10 +129,19 @@ impl Joiner {
     }
 }
 
+#[inline(always)]
+fn is_own(table: &LabelTable, label: u32, ids: &[Keys], row: usize) -> bool {
+    let (words, page) = table.row(label);
+    let mut same = true;
+    for (ids, &word) in ids.iter().zip(words) {
+        same &= same_value(ids.rows[row], ids, Key(word), &page.texts[0]);
+    }
+    same
+}
+
 impl Strays {
     pub fn extend(&mut self, later: Strays, file: &str) {
         self.unlabelled += later.unlabelled;
-        self.repeated = self.repeated.into_iter().chain(later.repeated).min();
         if self.file.is_none() && later.unlabelled > 0 {
             self.file = Some(file.into());
         }
@@ -143,18 +151,19 @@ impl Strays {
 
     pub fn settle(self, plan: &Plan, table: &LabelTable) -> Result<Unmatched> {
         let predictions = if let [only] = &plan.inputs[..] { only.name() } else { "the predictions" };
-        if let Some(label) = self.repeated {
+        let matched = table.all_matched();
+        if let Some(label) = matched.repeated {
             return Err(Error::new(format!("duplicate id {}", table.describe(label)))
                 .hint("Each id may have one prediction. If it takes several columns to tell rows apart, give --on for each.")
                 .in_file(predictions));
         }
-        let unmatched = Unmatched { predictions: self.unlabelled, labels: table.unmatched_count() };
+        let unmatched = Unmatched { predictions: self.unlabelled, labels: table.count() - matched.count() };
         if plan.skip_unmatched || unmatched == Unmatched::default() {
             return Ok(unmatched);
         }
         let unmet: Vec<_> = table
             .labels()
-            .filter(|&label| !table.is_matched(label))
+            .filter(|&label| !matched.has(label))
             .take(EXAMPLES)
             .map(|label| table.describe(label))
             .collect();

@@ -1,80 +1,111 @@
 //! Numbers the distinct keys of a chunk from 0, in the order met.
 
+use regscore_core::prefetch;
 use regscore_io::Key;
 
+/// A table this large no longer fits the nearest caches.
+const PREFETCHED_SLOTS: usize = 1 << 15;
+/// Rows by which a prefetch runs ahead.
+pub(super) const LEAD: usize = 24;
+const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+/// As a key, the number of a long text that no chunk reaches.
+const VACANT: Key = Key(u64::MAX >> 1);
+
 #[derive(Clone, Copy)]
+#[repr(C, packed(4))]
 struct Slot {
     key: Key,
-    parent: u32,
     id: u32,
 }
 
-const VACANT: Slot = Slot { key: Key::NULL, parent: u32::MAX, id: 0 };
-
-/// A key is told apart within a parent group, so that a chain of these numbers combinations of keys.
 #[derive(Default)]
 pub(super) struct KeyIds {
     slots: Vec<Slot>,
-    /// (parent, key) by id.
-    pub entries: Vec<(u32, Key)>,
+    /// By id.
+    pub keys: Vec<Key>,
 }
 
-/// Mixes every bit of a word into every other.
+/// Mixes every bit of a word into the others.
 #[inline(always)]
 pub(super) fn scramble(word: u64) -> u64 {
-    let product = u128::from(word ^ 0x243F_6A88_85A3_08D3) * 0x9E37_79B9_7F4A_7C15;
+    let product = u128::from(word ^ 0x243F_6A88_85A3_08D3) * u128::from(GOLDEN_RATIO);
     product as u64 ^ (product >> 64) as u64
 }
 
 #[inline(always)]
-fn home(parent: u32, key: Key, slots: usize) -> usize {
-    (scramble(key.0 ^ u64::from(parent) << 36).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as usize
-        & (slots - 1)
+fn home(key: Key, slots: usize) -> usize {
+    ((u128::from(key.0.wrapping_mul(GOLDEN_RATIO)) * slots as u128) >> 64) as usize
 }
 
 impl KeyIds {
-    /// Replaces each row's group with the id of that group and the row's key.
-    pub fn refine(&mut self, groups: &mut [u32], keys: &[Key]) {
-        for (groups, keys) in groups.chunks_mut(256).zip(keys.chunks(256)) {
-            self.reserve(groups.len());
-            // First every row's home slot, with no branch on what is there, so that the cache misses overlap.
-            let (mut strays, mut count) = ([0u8; 256], 0);
-            let slots = &self.slots[..];
-            for (row, (group, &key)) in groups.iter_mut().zip(keys).enumerate() {
-                let slot = slots[home(*group, key, slots.len())];
-                let is_home = (slot.key == key) & (slot.parent == *group);
-                *group = std::hint::select_unpredictable(is_home, slot.id, *group);
-                strays[count & 255] = row as u8;
-                count += usize::from(!is_home);
-            }
-            for row in strays[..count].iter().map(|&row| usize::from(row)) {
-                groups[row] = self.find_or_add(groups[row], keys[row]);
+    /// Appends each key's id.
+    pub fn extend(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
+        // In blocks, so that a key that one block adds is known to the next.
+        keys.chunks(1024).for_each(|keys| self.extend_by_block(ids, keys));
+    }
+
+    fn extend_by_block(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
+        if self.slots.is_empty() {
+            self.grow();
+        }
+        let start = ids.len();
+        match self.slots.len() {
+            ..PREFETCHED_SLOTS => self.look_up::<false>(ids, keys),
+            _ => self.look_up::<true>(ids, keys),
+        }
+        let ids = &mut ids[start..];
+        // Those that are new, or not in their first slot.
+        for (ids, keys) in ids.chunks_mut(16).zip(keys.chunks(16)) {
+            if ids.iter().fold(false, |any, &id| any | (id == u32::MAX)) {
+                let mut strays =
+                    ids.iter().rev().fold(0u32, |bits, &id| bits << 1 | u32::from(id == u32::MAX));
+                while strays != 0 {
+                    let row = strays.trailing_zeros() as usize;
+                    ids[row] = self.find_or_add(keys[row]);
+                    strays &= strays - 1;
+                }
             }
         }
     }
 
-    fn find_or_add(&mut self, parent: u32, key: Key) -> u32 {
-        let mut index = home(parent, key, self.slots.len());
+    #[inline(never)]
+    fn look_up<const PREFETCH: bool>(&self, ids: &mut Vec<u32>, keys: &[Key]) {
+        let slots = &self.slots[..];
+        ids.extend(keys.iter().enumerate().map(|(row, &key)| {
+            if PREFETCH && let Some(&later) = keys.get(row + LEAD) {
+                prefetch(slots.as_ptr().wrapping_add(home(later, slots.len())));
+            }
+            let Slot { key: found, id } = slots[home(key, slots.len())];
+            std::hint::select_unpredictable(found == key, id, u32::MAX)
+        }));
+    }
+
+    fn find_or_add(&mut self, key: Key) -> u32 {
+        let mut index = home(key, self.slots.len());
         loop {
-            let slot = &mut self.slots[index];
-            if slot.parent == VACANT.parent {
-                *slot = Slot { key, parent, id: self.entries.len() as u32 };
-                self.entries.push((parent, key));
+            let Slot { key: found, id } = self.slots[index];
+            match id {
+                u32::MAX => break,
+                _ if found == key => return id,
+                _ => index = if index + 1 == self.slots.len() { 0 } else { index + 1 },
             }
-            if slot.key == key && slot.parent == parent {
-                return slot.id;
-            }
-            index = (index + 1) & (self.slots.len() - 1);
         }
+        let id = self.keys.len() as u32;
+        self.slots[index] = Slot { key, id };
+        self.keys.push(key);
+        if self.slots.len() < wanted_slots(self.keys.len()) {
+            self.grow();
+        }
+        id
     }
 
-    fn reserve(&mut self, more: usize) {
-        let needed = self.entries.len() + more;
-        if 2 * needed > self.slots.len() {
-            self.slots = vec![VACANT; (3 * needed).next_power_of_two()];
-            std::mem::take(&mut self.entries)
-                .into_iter()
-                .for_each(|(parent, key)| _ = self.find_or_add(parent, key));
-        }
+    fn grow(&mut self) {
+        self.slots = vec![Slot { key: VACANT, id: u32::MAX }; wanted_slots(2 * self.keys.len() + 4)];
+        std::mem::take(&mut self.keys).into_iter().for_each(|key| _ = self.find_or_add(key));
     }
+}
+
+/// A collision costs a second look, so a table is very sparse while that is cheap.
+fn wanted_slots(keys: usize) -> usize {
+    (64 * keys).min(2 * keys + (1 << 13))
 }

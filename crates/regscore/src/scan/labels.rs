@@ -1,11 +1,13 @@
 //! The labels, held in memory and indexed by id.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use regscore_core::prefetch;
 use regscore_io::{Batch, Columns, Interner, Key, KeyValue, Keys, Origin, Selection};
 
-use super::key_ids::scramble;
-use super::pipeline::{Job, Opened, Place, Run};
+use super::key_ids::{LEAD, scramble};
+use super::pipeline::{Job, Opened, Place, Run, lock};
 use super::plan::{Binding, Plan, Side};
 use super::row_rules::{Named, Scored};
 use crate::{Error, Result};
@@ -13,8 +15,6 @@ use crate::{Error, Result};
 /// A label's number is its page's, then its place in that page in this many bits.
 const PAGE_BITS: u32 = 12;
 const PAGE_ROWS: usize = 1 << PAGE_BITS;
-/// Lookups begun together, so that their cache misses overlap.
-pub(super) const GROUP: usize = 256;
 
 /// Consecutive labels. A row's words lie together, so that one cache miss finds its id and its actual.
 pub(super) struct Page {
@@ -42,8 +42,45 @@ pub(super) struct LabelTable {
     /// Open-addressed. 0 is vacant; else a label's number plus one, under a few bits of its hash.
     slots: Vec<AtomicU32>,
     number_mask: u32,
-    /// A bit for each label that a prediction has met.
-    matched: Vec<AtomicU64>,
+    /// Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
+    matched: Mutex<Vec<Matched>>,
+}
+
+/// A bit for each label that a prediction has met.
+pub(super) struct Matched {
+    bits: Vec<u64>,
+    /// The earliest label that was met twice.
+    pub repeated: Option<u32>,
+}
+
+impl Matched {
+    #[inline(always)]
+    pub fn has(&self, label: u32) -> bool {
+        self.bits[label as usize / 64] >> (label % 64) & 1 == 1
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, label: u32) {
+        if self.has(label) {
+            self.repeated = self.repeated.into_iter().chain([label]).min();
+        }
+        self.bits[label as usize / 64] |= 1 << (label % 64);
+    }
+
+    pub fn count(&self) -> u64 {
+        self.bits.iter().map(|word| u64::from(word.count_ones())).sum()
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        let shared = self.bits.iter().zip(&other.bits).map(|(mine, theirs)| mine & theirs);
+        let first = shared
+            .enumerate()
+            .find(|(_, both)| *both != 0)
+            .map(|(word, both)| 64 * word as u32 + both.trailing_zeros());
+        self.repeated = [self.repeated, other.repeated, first].into_iter().flatten().min();
+        self.bits.iter_mut().zip(other.bits).for_each(|(mine, theirs)| *mine |= theirs);
+        self
+    }
 }
 
 impl Shape {
@@ -122,7 +159,7 @@ impl Job for Load<'_> {
                 predictions: Vec::new(),
                 skip_missing: plan.skip_missing,
             };
-            if scored.all_usable() { None } else { scored.mark_usable(&mut Vec::new()).err() }
+            scored.mark_usable(&mut Vec::new()).err()
         });
         if let Some((row, error)) =
             missing_id(plan, batch).into_iter().chain(faults).min_by_key(|fault| fault.0)
@@ -181,9 +218,9 @@ pub(super) fn load(plan: &Plan, run: &Run<'_>, first: Opened<Binding>) -> Result
     let rows = pages.iter().map(|page| page.words.len() / shape.words()).sum::<usize>();
     let table = LabelTable {
         shape,
-        slots: (0..=2 * rows).map(|_| AtomicU32::new(0)).collect(),
+        slots: bytemuck::zeroed_vec(2 * rows + 1),
         number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
-        matched: (0..pages.len() * PAGE_ROWS / 64).map(|_| AtomicU64::new(0)).collect(),
+        matched: Mutex::default(),
         pages,
     };
     // The earliest, so that the message does not depend on which thread came first.
@@ -228,12 +265,16 @@ impl LabelTable {
         hash as u32 & !self.number_mask
     }
 
-    /// Brings the home slots into the cache: plain loads overlap, where what follows them can't.
     #[inline(always)]
-    pub fn warm(&self, hashes: &[u64]) {
-        std::hint::black_box(
-            hashes.iter().fold(0, |all, &hash| all ^ self.slots[self.home(hash)].load(Relaxed)),
-        );
+    pub fn prefetch_slot(&self, hash: u64) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
+    }
+
+    #[inline(always)]
+    pub fn prefetch_label(&self, label: u32) {
+        if let Some(page) = self.pages.get((label >> PAGE_BITS) as usize) {
+            prefetch(page.words.as_ptr().wrapping_add(label as usize % PAGE_ROWS * self.shape.words()));
+        }
     }
 
     /// The first label that may have this hash and that `accept` takes.
@@ -252,19 +293,15 @@ impl LabelTable {
 
     fn index(&self, number: usize, repeated: &AtomicU32) {
         let (page, width) = (&self.pages[number], self.shape.words());
-        let mut label = (number * PAGE_ROWS) as u32;
-        let mut hashes = Vec::with_capacity(GROUP);
-        for rows in page.words.chunks(GROUP * width) {
-            hashes.clear();
-            hashes.extend(rows.chunks_exact(width).map(|row| {
-                row[..self.shape.ids].iter().fold(0, |hash, &id| hash_on(hash, Key(id), &page.texts[0]))
-            }));
-            self.warm(&hashes);
-            for &hash in &hashes {
-                if let Some(earlier) = self.insert(hash, label) {
-                    repeated.fetch_min(earlier.min(label), Relaxed);
-                }
-                label += 1;
+        let hash = |row: &[u64]| {
+            row[..self.shape.ids].iter().fold(0, |hash, &id| hash_on(hash, Key(id), &page.texts[0]))
+        };
+        let hashes: Vec<_> = page.words.chunks_exact(width).map(hash).collect();
+        for (row, &hash) in hashes.iter().enumerate() {
+            hashes.get(row + LEAD).inspect(|&&later| self.prefetch_slot(later));
+            let label = (number * PAGE_ROWS + row) as u32;
+            if let Some(earlier) = self.insert(hash, label) {
+                repeated.fetch_min(earlier.min(label), Relaxed);
             }
         }
     }
@@ -293,16 +330,19 @@ impl LabelTable {
         })
     }
 
-    #[inline(always)]
-    pub fn is_matched(&self, label: u32) -> bool {
-        self.matched[label as usize / 64].load(Relaxed) >> (label % 64) & 1 == 1
+    pub fn lend_matched(&self) -> Matched {
+        let spare = lock(&self.matched).pop();
+        spare.unwrap_or_else(|| Matched { bits: vec![0; self.pages.len() * PAGE_ROWS / 64], repeated: None })
     }
 
-    /// Says whether it had been matched before.
-    #[inline(always)]
-    pub fn mark_matched(&self, label: u32) -> bool {
-        let bit = 1 << (label % 64);
-        self.matched[label as usize / 64].fetch_or(bit, Relaxed) & bit != 0
+    pub fn return_matched(&self, matched: Matched) {
+        lock(&self.matched).push(matched);
+    }
+
+    /// Once every chunk has been read.
+    pub fn all_matched(&self) -> Matched {
+        let first = self.lend_matched();
+        lock(&self.matched).drain(..).fold(first, Matched::merge)
     }
 
     pub fn labels(&self) -> impl Iterator<Item = u32> {
@@ -311,9 +351,8 @@ impl LabelTable {
         })
     }
 
-    pub fn unmatched_count(&self) -> u64 {
-        let rows: usize = self.pages.iter().map(|page| page.words.len() / self.shape.words()).sum();
-        rows as u64 - self.matched.iter().map(|word| u64::from(word.load(Relaxed).count_ones())).sum::<u64>()
+    pub fn count(&self) -> u64 {
+        self.pages.iter().map(|page| (page.words.len() / self.shape.words()) as u64).sum()
     }
 
     pub fn describe(&self, label: u32) -> String {

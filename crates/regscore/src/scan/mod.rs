@@ -1,5 +1,6 @@
 //! One pass over the data: plan it, read its chunks on every thread, and merge them in order.
 
+mod chunk_segments;
 mod decode_only;
 mod fold;
 mod guess;
@@ -9,6 +10,7 @@ mod labels;
 mod options;
 mod pipeline;
 mod plan;
+mod row_masks;
 mod row_rules;
 mod score;
 mod segments;

@@ -11,8 +11,8 @@ use super::sets::{SetRule, Sets};
 use super::{Data, ScanOptions, quoted};
 use crate::{Error, Input, Result};
 
-/// With many segments a chunk's result is large, so there should be fewer of them.
-const SEGMENT_CHUNK_FACTOR: usize = 4;
+/// Segments and bins are built up anew in each chunk, so with them there should be fewer chunks.
+const LONG_CHUNK_FACTOR: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Side {
@@ -109,8 +109,9 @@ impl Plan {
             threads: options.threads,
             read: options.read.clone(),
         };
-        if !options.by.is_empty() {
-            plan.read.chunk_rows *= SEGMENT_CHUNK_FACTOR;
+        if !options.by.is_empty() || plan.settings.residuals {
+            plan.read.chunk_rows *= LONG_CHUNK_FACTOR;
+            plan.read.chunk_bytes *= LONG_CHUNK_FACTOR;
         }
         let unfound = |names: &[String]| vec![None; names.len()];
         let mut found = Found {

@@ -1,7 +1,6 @@
 //! Which rows are scored, which are skipped, and which stop the run.
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use regscore_core::kernels::{all_finite, all_positive};
 
 use crate::Error;
 
@@ -35,11 +34,6 @@ fn bits<S: Simd>(simd: S, values: &[f64], test: impl Fn(S::f64s) -> S::mask64s) 
 }
 
 impl Scored<'_> {
-    pub fn all_usable(&self) -> bool {
-        std::iter::once(&self.actual).chain(&self.predictions).all(|column| all_finite(column.values))
-            && self.weight.is_none_or(|weight| all_positive(weight.values))
-    }
-
     /// Sets a bit for each row to score, or gives the first row that stops the run.
     pub fn mark_usable(&self, usable: &mut Vec<u64>) -> Result<(), (usize, Error)> {
         let rows = self.actual.values.len();

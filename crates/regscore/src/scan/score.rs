@@ -90,6 +90,8 @@ impl Job for Score<'_> {
                 .filter(|_| column.side == Side::Labels)
                 .map_or_else(|| batch.numbers(column.slot), |joiner| &joiner.numbers[column.slot])
         };
+        let upcoming =
+            |column: &Column| batch.upcoming(Some(column.slot).filter(|_| column.side == Side::Predictions)?);
         let split_side = match &plan.sets.column {
             Some((Side::Labels, _)) => Some(Side::Labels),
             _ => folding.has_split.then_some(Side::Predictions),
@@ -105,9 +107,9 @@ impl Job for Score<'_> {
         };
         let rows = Rows {
             numbers: plan.numbers.iter().map(numbers).collect(),
+            upcoming: plan.numbers.iter().map(upcoming).collect(),
             by: plan.by.iter().map(|column| keys(batch, joiner, column.side, column.slot)).collect(),
             split: split_side.map(|side| keys(batch, joiner, side, plan.split_slot(side))),
-            unmatched: joiner.map_or(&[], |joiner| &joiner.unmatched),
             rows_before: batch.rows_before(),
             shown: &shown,
             locate: &|row, error| batch.locate(origin, row, error),
@@ -122,7 +124,10 @@ impl Job for Score<'_> {
             .iter()
             .map(|column| keys(batch, folding.joiner.as_ref(), column.side, column.slot))
             .collect();
-        (folding.fold.finish(self.plan, &by), folding.joiner.map(|joiner| joiner.strays).unwrap_or_default())
+        (
+            folding.fold.finish(self.plan, &by),
+            folding.joiner.zip(self.labels).map(|(joiner, labels)| joiner.finish(labels)).unwrap_or_default(),
+        )
     }
 
     fn commit(&self, total: &mut Total, (partial, strays): (Partial, Strays), place: &Place) -> Result<()> {

@@ -3,6 +3,7 @@
 mod columns;
 
 use std::borrow::Cow;
+use std::io::Write;
 
 use regscore_core::Report;
 use regscore_core::accumulators::WorstRow;
@@ -27,18 +28,28 @@ enum Field<'a> {
 
 /// Numbers are at full precision, and no text can act as a spreadsheet's formula.
 pub fn csv(report: &Report) -> String {
-    let bytes = write(report).expect("every row has every column, and writing to memory can't fail");
+    let mut bytes = Vec::new();
+    write_csv(report, &mut bytes).expect("every row has every column, and writing to memory can't fail");
     String::from_utf8(bytes).expect("every field is text")
 }
 
-fn write(report: &Report) -> csv::Result<Vec<u8>> {
+/// As [`csv`], without holding millions of segments' text at once.
+pub fn write_csv(report: &Report, out: impl Write) -> std::io::Result<()> {
+    // The library's own conversion would hide a closed pipe among other errors.
+    write(report, out).map_err(|error| match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => std::io::Error::other(format!("{other:?}")),
+    })
+}
+
+fn write(report: &Report, out: impl Write) -> csv::Result<()> {
     let results = || report.results.iter();
     let segments =
         results().flat_map(|result| result.segments.iter().map(move |s| Record::Segment(result, s)));
     let worst = results().flat_map(|result| result.worst.iter().map(move |row| Record::Worst(result, row)));
     let columns = columns::of(report);
 
-    let mut writer = csv::Writer::from_writer(Vec::new());
+    let mut writer = csv::Writer::from_writer(out);
     writer.write_record(columns.iter().map(|column| inert(&column.name).into_owned()))?;
     let (mut row, mut digits) = (csv::ByteRecord::new(), zmij::Buffer::new());
     for record in results().map(Record::Result).chain(segments).chain(worst) {
@@ -55,7 +66,7 @@ fn write(report: &Report) -> csv::Result<Vec<u8>> {
         }
         writer.write_byte_record(&row)?;
     }
-    writer.into_inner().map_err(|error| error.into_error().into())
+    Ok(writer.flush()?)
 }
 
 /// A leading apostrophe makes a spreadsheet take the cell as text. A key such as `-5` needs none.
