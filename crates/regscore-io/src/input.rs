@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use arrow_array::RecordBatchReader;
 use percent_encoding::percent_decode_str;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Table};
 
 /// One file, pipe or stream of record batches, not yet opened.
 #[derive(Clone)]
@@ -25,6 +25,7 @@ pub(crate) enum Content {
     Path { path: PathBuf, stamp: Stamp },
     Reader(Single<Box<dyn Read + Send>>),
     Batches(Single<Box<dyn RecordBatchReader + Send>>),
+    Table(Single<Box<dyn Table>>),
 }
 
 /// Something that can be read only once.
@@ -79,6 +80,10 @@ impl Input {
 
     pub fn from_batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
         Self::unlisted(name.into(), Content::Batches(Single::new(Box::new(batches))))
+    }
+
+    pub fn from_table(name: impl Into<String>, table: impl Table + 'static) -> Self {
+        Self::unlisted(name.into(), Content::Table(Single::new(Box::new(table))))
     }
 
     pub(crate) fn standard_input() -> Self {

@@ -43,6 +43,7 @@ mod source;
 mod stream;
 mod text;
 
+pub use arrays::{ChunkedColumn, Table};
 pub use batch::{Batch, Layout, Origin, Sink};
 pub use columns::{Columns, Selection};
 pub use discover::discover;

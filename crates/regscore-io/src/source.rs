@@ -172,6 +172,7 @@ pub fn open(input: &Input, options: &ReadOptions, binder: &mut Binder<'_>) -> Re
     let request = Request { options, input, binder };
     let opened = catch_damage(|| match &input.content {
         Content::Batches(batches) => arrays::open_batches(batches.take()?, request).map(Some),
+        Content::Table(table) => arrays::open_table(&*table.take()?, request).map(Some),
         Content::Reader(reader) => open_stream(Stream::new(reader.take()?), request),
         Content::Path { path, stamp } => match stamp.size {
             Some(size) => open_file(File::open(path)?, size, request),

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader};
 use super::{ArrayDecoder, Fields, descend, first_value};
 use crate::source::Request;
 use crate::text::NumberFormat;
-use crate::{Chunk, Error, Result, Source};
+use crate::{Chunk, Error, Layout, ReadOptions, Result, Source};
 
 impl Fields {
     fn array(&self, batch: &RecordBatch, column: usize) -> Result<ArrayRef> {
@@ -20,17 +20,32 @@ pub(crate) fn open_batches(
     reader: Box<dyn RecordBatchReader + Send>,
     mut request: Request<'_, '_>,
 ) -> Result<Source> {
-    let fields = Arc::new(Fields::new(&reader.schema()));
-    let mut batches = reader
+    let fields = Fields::new(&reader.schema());
+    let mut batches = filled_batches(reader);
+    let first = batches.next().transpose()?;
+    let layout =
+        request.bind(&fields.columns, &|column| first_value(&fields.array(first.as_ref()?, column).ok()?))?;
+    chunks(fields, layout, first.map(Ok).into_iter().chain(batches), request.options)
+}
+
+pub(super) fn filled_batches(
+    reader: Box<dyn RecordBatchReader + Send>,
+) -> impl Iterator<Item = Result<RecordBatch>> + Send {
+    reader
         .map(|batch| batch.map_err(|error| Error::new(format!("the stream of batches failed: {error}"))))
         .filter(|batch| !batch.as_ref().is_ok_and(|batch| batch.num_rows() == 0))
-        .fuse();
-    let mut waiting = batches.next().transpose()?;
-    let layout = request
-        .bind(&fields.columns, &|column| first_value(&fields.array(waiting.as_ref()?, column).ok()?))?;
+        .fuse()
+}
+
+pub(super) fn chunks(
+    fields: Fields,
+    layout: Arc<Layout>,
+    mut batches: impl Iterator<Item = Result<RecordBatch>> + Send + 'static,
+    options: &ReadOptions,
+) -> Result<Source> {
     fields.check(&layout)?;
-    let (most_rows, format) =
-        (request.options.chunk_rows.div_ceil(4), NumberFormat::given(request.options.decimal));
+    let (fields, mut waiting) = (Arc::new(fields), None);
+    let (most_rows, format) = (options.chunk_rows.div_ceil(4), NumberFormat::given(options.decimal));
     Ok(Source::new(layout.clone(), move || {
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
         // A chunk keeps its batches alive, whole, so wide ones must be few.

@@ -10,6 +10,7 @@ use arrow_schema::{DataType, Field, Schema};
 use crate::columns::Kind;
 use crate::{Error, Layout, Result};
 
+#[derive(Clone)]
 pub(crate) struct Place {
     /// The field's index in the schema, then in each struct on the way down.
     pub path: Vec<usize>,

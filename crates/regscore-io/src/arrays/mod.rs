@@ -2,17 +2,22 @@
 
 mod batches;
 mod cells;
+mod chunked;
 mod fields;
 mod keys;
 mod numbers;
+mod table;
 
 use arrow_array::{Array, ArrayRef};
 
 pub(crate) use batches::open_batches;
 pub(crate) use cells::{cell_text, first_value};
+pub use chunked::ChunkedColumn;
 pub(crate) use fields::{Fields, descend};
 pub(crate) use keys::KeyDecoder;
 pub(crate) use numbers::{Scale, decode_numbers};
+pub use table::Table;
+pub(crate) use table::open_table;
 
 use crate::batch::{BATCH_ROWS, FirstFault};
 use crate::text::NumberFormat;

@@ -77,6 +77,11 @@ impl Scan {
         Some((sets, training))
     }
 
+    /// The column that gives the sets or, beside named sets, must not contradict them.
+    pub fn split_column(&self) -> Option<&str> {
+        self.plan.sets.column.as_ref().map(|(_, name)| &**name)
+    }
+
     pub fn run(self, observer: &dyn Observer) -> Result<Scanned> {
         let plan = &self.plan;
         let all_inputs = || plan.inputs.iter().chain(&plan.label_inputs);
