@@ -21,6 +21,8 @@ pub mod cli;
 mod evaluate;
 pub mod output;
 mod output_file;
+#[cfg(feature = "polars")]
+pub mod polars;
 pub mod scan;
 pub mod state_file;
 

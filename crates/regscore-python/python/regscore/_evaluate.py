@@ -1,0 +1,70 @@
+"""Reports on files, data frames and saved states."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import Protocol, TypeAlias, Unpack
+
+from . import _native
+from ._options import EvaluateOptions, MergeOptions, Path, check_keywords
+from ._report import Report
+from ._sources import given_sets, listed, sources
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class LazyFrame(Protocol):
+    def collect_schema(self) -> object: ...
+
+
+Input: TypeAlias = Path | ArrowStream | LazyFrame
+Data: TypeAlias = Input | Sequence[Input] | Iterator[Input]
+
+
+def evaluate(
+    data: Data | None = None,
+    *,
+    train: Data | None = None,
+    valid: Data | None = None,
+    test: Data | None = None,
+    labels: Data | None = None,
+    **options: Unpack[EvaluateOptions],
+) -> Report:
+    """Scores `data`, or `train`, `valid` and `test` side by side, in one pass.
+
+    Each is a path (a file, folder or glob), a Polars or pandas frame, anything with
+    `__arrow_c_stream__`, or a list of those. With `labels`, the actuals come from there.
+
+    The keywords are the command line's options; those that it lets you repeat take a list too.
+
+    - Columns: `actual`, `predicted` (both guessed if left out), `weight`, `skip_missing`
+    - Sets: `split`, `no_split`, `train_value`
+    - Labels: `on`, `skip_unmatched`
+    - Diagnostics: `metrics`, `features`, `residuals`, `worst`, `show`, `by`, `min_rows`, `margin`
+    - Gates: `require`, `fail_on`; a failed one is in the report, see `Report.raise_for_gates`
+    - Files to write: `html`, `save`
+    - Text files: `delimiter`, `decimal`, `row_names`
+    - `threads`
+
+    Raises `RegscoreError`, a `ValueError`, for data or options that can't be used, and `OSError`
+    for a file that can't be read or written.
+    """
+    check_keywords("evaluate", options, EvaluateOptions.__annotations__)
+    given = given_sets({"data": data, "train": train, "valid": valid, "test": test})
+    if labels is not None:
+        given["labels"] = labels
+    inputs = {role: sources(value, role) for role, value in given.items()}
+    return Report(_native.evaluate(inputs, options), options)
+
+
+def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[MergeOptions]) -> Report:
+    """Reports on saved states as if their data had been scored together, in this order.
+
+    Each is a file that `save=` wrote, a folder or glob of them, or a list of those. The keywords are
+    `allow_repeats`, `train_value`, `features`, `min_rows`, `margin`, `require`, `fail_on`, `html`
+    and `save`; all else comes from the states, which must agree.
+    """
+    check_keywords("merge", options, MergeOptions.__annotations__)
+    paths = [os.fsdecode(path) for given in states for path in listed(given, "states")]
+    return Report(_native.merge(paths, options), options)

@@ -1,0 +1,67 @@
+"""The keywords that each function takes. They are the command line's options."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+from typing import TypeAlias, TypedDict
+
+Path: TypeAlias = str | PathLike[str]
+Strings: TypeAlias = str | Sequence[str] | None
+
+
+class JudgingOptions(TypedDict, total=False):
+    features: int | Sequence[int] | None
+    min_rows: int | None
+    margin: float | str | None
+    require: Strings
+    fail_on: Strings
+
+
+class ReportOptions(JudgingOptions, total=False):
+    html: Path | None
+    save: Path | None
+
+
+class MergeOptions(ReportOptions, total=False):
+    allow_repeats: bool
+    train_value: str | None
+
+
+class _RowOptions(TypedDict, total=False):
+    metrics: Strings
+    metric: Strings
+    skip_missing: bool
+    residuals: bool
+    worst: int | None
+    threads: int | None
+
+
+class ScoreOptions(_RowOptions, total=False):
+    features: int | None
+
+
+class FrameOptions(_RowOptions, ReportOptions, total=False):
+    actual: Strings
+    predicted: Strings
+    weight: str | None
+    split: str | None
+    no_split: bool
+    train_value: str | None
+    show: Strings
+    by: Strings
+
+
+class EvaluateOptions(FrameOptions, total=False):
+    on: Strings
+    skip_unmatched: bool
+    delimiter: str | None
+    decimal: str | None
+    row_names: bool
+
+
+def check_keywords(function: str, options: Mapping[str, object], known: Collection[str]) -> None:
+    for keyword in options:
+        if keyword not in known:
+            from difflib import get_close_matches
+
+            advice = "".join(f". Did you mean {near!r}?" for near in get_close_matches(keyword, known, 1))
+            raise TypeError(f"{function}() got an unexpected keyword argument {keyword!r}{advice}")

@@ -1,0 +1,91 @@
+"""The outcome of a run, in each format."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from . import _native
+from ._errors import GateError
+from ._options import JudgingOptions
+from ._result import Result
+
+
+class Report:
+    """What `evaluate` and `merge` return. It prints as the command line's table, and can be pickled."""
+
+    __module__ = "regscore"
+
+    def __init__(self, report: _native.Report, options: Mapping[str, object]) -> None:
+        self._report = report
+        self._options = {key: options[key] for key in JudgingOptions.__annotations__ if key in options}
+
+    @cached_property
+    def results(self) -> list[Result]:
+        """One for each set and model, the training set first."""
+        return [Result(fields) for fields in self.to_dict()["results"]]
+
+    def result(self, set: str | None = None, predicted: str | None = None) -> Result:
+        """The one result of that set and model. Leave out either where there is no choice."""
+        found = [r for r in self.results if set in (None, r.set) and predicted in (None, r.predicted)]
+        if len(found) != 1:
+            choices = ", ".join(f"({result.set!r}, {result.predicted!r})" for result in self.results)
+            raise LookupError(f"{len(found)} results fit; the sets and models are {choices}")
+        return found[0]
+
+    @property
+    def verdicts(self) -> list[dict[str, Any]]:
+        """How each set compares with the training set, as the JSON report has it."""
+        verdicts: list[dict[str, Any]] = self.to_dict()["verdicts"]
+        return verdicts
+
+    @property
+    def gates_held(self) -> bool:
+        """False where the command line would exit with 1."""
+        return not self._report.failed_gates()
+
+    def raise_for_gates(self) -> None:
+        """Raises `GateError` if a gate of `require=` or `fail_on=` failed."""
+        if failed := self._report.failed_gates():
+            raise GateError("\n".join(failed))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report."""
+        report: dict[str, Any] = json.loads(self._report.json())
+        return report
+
+    def to_json(self) -> str:
+        return self._report.json() + "\n"
+
+    def to_table(self, *, colour: bool = False) -> str:
+        return self._report.table(colour)
+
+    def to_markdown(self) -> str:
+        return self._report.markdown()
+
+    def to_csv(self) -> str:
+        return self._report.csv()
+
+    def to_html(self) -> str:
+        """A self-contained page. It has plots if the run had `residuals=True`."""
+        return self._report.html()
+
+    def __repr__(self) -> str:
+        return self.to_table().rstrip("\n")
+
+    def _repr_html_(self) -> str:
+        from html import escape
+
+        if not self._report.has_plots():
+            return f"<pre>{escape(repr(self))}</pre>"
+        # In a frame, so that the page's styles and the notebook's leave each other alone.
+        style = "width:100%;height:48em;border:0;resize:vertical"
+        page = escape(self.to_html())
+        return f'<iframe title="Regression report" sandbox style="{style}" srcdoc="{page}"></iframe>'
+
+    def __reduce__(self) -> tuple[object, tuple[object, ...]]:
+        return _restore, (self._report.state(), self._options, self._report.empty_file_notes())
+
+
+def _restore(state: _native.State, options: dict[str, object], empty_file_notes: list[str]) -> Report:
+    return Report(_native.Report(state, options, empty_file_notes), options)

@@ -1,0 +1,58 @@
+"""What several test files share."""
+
+import doctest
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[3]
+TRAIN, TEST, HOUSES = (ROOT / "data" / name for name in ["train.parquet", "test.parquet", "houses.csv"])
+COMMAND = Path(sys.executable).with_name("regscore")
+
+
+def run_command(*arguments):
+    return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=False)
+
+
+def command_report(*arguments):
+    return json.loads(run_command(*arguments, "--format", "json").stdout)
+
+
+def run_python(code):
+    """For what would harm or depend on the state of this interpreter."""
+    ran = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=120, check=False
+    )
+    assert ran.returncode == 0, ran.stderr
+    return ran.stdout.strip()
+
+
+def assert_same(found, expected, ignore=(), path="report"):
+    """Floats to 1e-12, and all else exactly."""
+    if isinstance(expected, dict):
+        assert found.keys() == expected.keys(), path
+        for key in expected.keys() - set(ignore):
+            assert_same(found[key], expected[key], ignore, f"{path}.{key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), path
+        for index, pair in enumerate(zip(found, expected, strict=True)):
+            assert_same(*pair, ignore, f"{path}[{index}]")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=1e-12, abs=1e-12), path
+    else:
+        assert found == expected, path
+
+
+def examples(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / "docs" / page).read_text(), re.M | re.S)
+
+
+def run_examples(blocks, **names):
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks), names, "docs", None, 0)
+    failed, attempted = doctest.DocTestRunner(verbose=False).run(test)
+    assert attempted > 0
+    assert failed == 0

@@ -1,0 +1,84 @@
+import os
+import re
+import struct
+import subprocess
+from io import BytesIO
+
+import pytest
+
+import regscore
+from support import COMMAND, ROOT, TEST, examples, run_examples
+
+
+@pytest.fixture(autouse=True)
+def beside_the_data(tmp_path, monkeypatch):
+    (tmp_path / "data").symlink_to(ROOT / "data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("page", ["python.md", "states.md"])
+def test_python_examples(page):
+    run_examples([block for block in examples(page, "pycon") if "regscore.spark" not in block])
+
+
+def test_shell_examples(monkeypatch):
+    monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
+    subprocess.run(["sh", "-ec", "".join(examples("states.md", "sh"))], check=True)
+    assert regscore.merge("both.state").verdicts[0]["kind"] == "overfitting"
+
+
+def decode(kind, stream, records):
+    def part(kind):
+        return decode(kind, stream, records)
+
+    if kind.startswith("["):
+        return [part(kind[1:-1]) for _ in range(part("uint"))]
+    if kind.endswith("?"):
+        return part(kind[:-1]) if part("bool") else None
+    match kind.split("*"):
+        case [item, count]:
+            return [part(item) for _ in range(int(count))]
+        case ["uint"]:
+            byte = stream.read(1)[0]
+            return byte if byte < 128 else byte - 128 + 128 * part("uint")
+        case ["bool"]:
+            return [False, True][stream.read(1)[0]]
+        case ["f64"]:
+            return struct.unpack("<d", stream.read(8))[0]
+        case ["text"]:
+            return stream.read(part("uint")).decode()
+        case ["Loss"]:
+            return (tag := part("uint")), part("f64") if tag >= 2 else None
+    return {name: part(field) for name, field in records[kind]}
+
+
+def test_the_documented_format_reads_a_state_with_every_part():
+    grammar = re.findall(r"^(\w+) += (.*(?:\n .*)*)", examples("states.md", "text")[0], re.M)
+    records = {name: [field.split(":") for field in fields.split()] for name, fields in grammar}
+    options = {"metrics": "smape,huber:9,d2_tweedie:1,median_ae", "residuals": True, "worst": 2, "show": "id"}
+    report = regscore.evaluate(
+        TEST,
+        labels=TEST,
+        on="id",
+        predicted=["y_pred", "y_linear"],
+        by="cut",
+        features=3,
+        save="s",
+        **options,
+    )
+    with open("s", "rb") as file:
+        stream = BytesIO(file.read())
+    assert stream.read(13) == b"\x89regscore\x01\0\0\0"
+    state = decode("State", stream, records)
+    assert len(stream.read()) == 8
+    model, result = state["sets"][0]["models"][1], report.results[1]
+    assert sum(model["moments"]["absolute_error"].values()) / 2000 == pytest.approx(result.mae)
+    assert [loss["loss"] for loss in model["losses"]] == [(4, 1), (3, 9), (0, None)]
+    assert (
+        sum(model["bins"]["sums"][::7])
+        == sum(model["grid"]["rows"])
+        == len(model["median"]["errors"])
+        == 2000
+    )
+    assert model["worst"]["rows"][0]["row"] == result.worst[0]["row"]
+    assert (state["features"], state["unmatched"]) == ([3], {"predictions": 0, "labels": 0})
