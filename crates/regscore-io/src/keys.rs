@@ -85,6 +85,9 @@ impl Key {
 /// The integer that is written exactly so: `7`, but not `007`, `+7` or `-0`.
 #[inline]
 fn canonical_integer(text: &[u8]) -> Option<i64> {
+    if !matches!(text.first()?, b'-'..=b'9') {
+        return None;
+    }
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     if !matches!(digits.first()?, b'1'..=b'9') || digits.len() > 19 {
         return (text == b"0").then_some(0);

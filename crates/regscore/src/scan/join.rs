@@ -10,6 +10,8 @@ use super::labels::{LabelTable, Matched, describe_id, hash_on, missing_id, same_
 use super::plan::Plan;
 use crate::{Error, Result};
 
+/// Labels that are fetched together.
+const GROUP: usize = 128;
 const EXAMPLES: usize = 3;
 const NO_LABEL: u32 = u32::MAX;
 /// The key that a row with no label has for a column of the labels'. No value has it.
@@ -70,6 +72,7 @@ impl Joiner {
         self.find_likely(table);
         self.confirm(table, ids);
         for (row, &label) in self.labels.iter().enumerate() {
+            self.labels.get(row + LEAD).inspect(|&&later| self.matched.prefetch(later));
             if label == NO_LABEL {
                 self.strays.unlabelled += 1;
                 if self.strays.examples.len() < EXAMPLES {
@@ -83,7 +86,7 @@ impl Joiner {
     }
 
     /// Each row's first label with the right bits of the hash. This and the next step are loops of
-    /// their own, so that each can fetch what it needs some rows ahead.
+    /// their own, so that each can fetch ahead what it needs.
     #[inline(never)]
     fn find_likely(&mut self, table: &LabelTable) {
         self.labels.resize(self.hashes.len(), NO_LABEL);
@@ -100,7 +103,10 @@ impl Joiner {
         self.numbers.iter_mut().for_each(|numbers| numbers.resize(rows, f64::NAN));
         self.keys.iter_mut().for_each(|keys| keys.rows.resize(rows, Key::NULL));
         for row in 0..rows {
-            self.labels.get(row + LEAD).inspect(|&&later| table.prefetch_label(later));
+            if row % GROUP == 0 {
+                // In a short loop, so that the processor has many under way at once.
+                self.labels[row..].iter().take(GROUP).for_each(|&label| table.prefetch_label(label));
+            }
             let label = &mut self.labels[row];
             if *label != NO_LABEL && !is_own(table, *label, ids, row) {
                 std::hint::cold_path();

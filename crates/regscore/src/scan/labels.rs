@@ -55,6 +55,11 @@ pub(super) struct Matched {
 
 impl Matched {
     #[inline(always)]
+    pub fn prefetch(&self, label: u32) {
+        prefetch(self.bits.as_ptr().wrapping_add(label as usize / 64));
+    }
+
+    #[inline(always)]
     pub fn has(&self, label: u32) -> bool {
         self.bits[label as usize / 64] >> (label % 64) & 1 == 1
     }
