@@ -73,7 +73,7 @@ impl Job for Score<'_> {
 
     fn start(&self, binding: &Binding) -> Folding {
         Folding {
-            fold: Fold::new(self.plan, &binding.rule),
+            fold: Fold::new(self.plan, &self.plan.sets.settled(&binding.rule)),
             has_split: binding.has_split,
             joiner: self.labels.map(Joiner::new),
         }

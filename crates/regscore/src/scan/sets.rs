@@ -112,6 +112,17 @@ impl Sets {
         }
     }
 
+    /// An input's rule once both sides are known: the first is bound before the labels are seen.
+    pub fn settled(&self, rule: &SetRule) -> SetRule {
+        match (&self.column, rule) {
+            (Some((Side::Labels, _)), SetRule::Fixed(set)) if self.of_inputs.is_some() => {
+                SetRule::Guarded(set.clone())
+            }
+            (Some((Side::Labels, _)), SetRule::Fixed(_)) => SetRule::ByColumn,
+            _ => rule.clone(),
+        }
+    }
+
     /// The sets, unless they depend on the rows.
     pub fn known(&self) -> Option<Vec<&str>> {
         let Some(of_inputs) = &self.of_inputs else { return self.column.is_none().then(|| vec![POOLED]) };
