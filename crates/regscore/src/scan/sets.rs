@@ -150,12 +150,26 @@ fn from_flags(data: &Data) -> Result<Vec<String>> {
     Ok(sets)
 }
 
+/// Without a `split=` folder, which acts as a column, and without the `/dev` of pipes and shared memory.
+fn path_words(path: &str) -> Vec<String> {
+    let path = path.strip_prefix("/dev/").unwrap_or(path);
+    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_key =
+        |folder: &&str| folder.split_once('=').is_some_and(|(key, value)| splits(key, || Some(value.into())));
+    folders.split('/').filter(|folder| !is_key(folder)).chain([file]).flat_map(words).collect()
+}
+
 /// Only whole words count, and only in the part of the paths that differs.
 fn from_paths(inputs: &[Input]) -> Result<Option<Vec<String>>> {
-    let has_key = |input: &Input| input.hive_keys().iter().any(|(key, value)| splits(key, || value.clone()));
+    let names_set = |(key, value): &(String, Option<String>)| {
+        splits(key, || value.clone()) && SET_WORDS.contains(&&*set_name(value.as_deref()))
+    };
+    if inputs.first().is_some_and(|input| input.hive_keys().iter().any(names_set)) {
+        return Ok(None);
+    }
     let is_set_word = |word: &&String| SET_WORDS.contains(&&***word);
-    let paths: Vec<_> = inputs.iter().map(|input| words(input.name())).collect();
-    let Some(first) = paths.first().filter(|_| !has_key(&inputs[0])) else { return Ok(None) };
+    let paths: Vec<_> = inputs.iter().map(|input| path_words(input.name())).collect();
+    let Some(first) = paths.first() else { return Ok(None) };
     let shared_start = paths
         .iter()
         .map(|path| path.iter().zip(first).take_while(|(a, b)| a == b).count())
