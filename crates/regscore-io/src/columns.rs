@@ -20,6 +20,8 @@ pub struct Columns<'a> {
     pub(crate) hive_keys: &'a [(String, Option<String>)],
     /// The first value that is not missing, from the opening rows.
     pub(crate) first_value: &'a dyn Fn(usize) -> Option<String>,
+    /// The opening rows are all the rows.
+    pub(crate) is_whole: bool,
 }
 
 /// Which columns to read, and as what. Each list gives its slots in a [`crate::Batch`].
@@ -117,6 +119,12 @@ impl Columns<'_> {
                 self.first_value(column).is_some_and(|value| looks_like_number(value.as_bytes()))
             }
         }
+    }
+
+    /// Also where the opening rows have no value, and later ones may.
+    pub fn may_hold_numbers(&self, column: usize) -> bool {
+        let is_unseen = !self.is_whole && column < self.own.len() && self.kind(column) != Kind::Other;
+        self.holds_numbers(column) || (is_unseen && self.first_value(column).is_none())
     }
 
     pub fn is_text(&self, column: usize) -> bool {

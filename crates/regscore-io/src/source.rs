@@ -139,6 +139,8 @@ impl Iterator for Source {
 /// What every format's reader needs to open.
 pub(crate) struct Request<'a, 'b> {
     pub options: &'a ReadOptions,
+    /// The reader has seen every row before it binds.
+    pub is_whole: bool,
     input: &'a Input,
     binder: &'a mut Binder<'b>,
 }
@@ -158,7 +160,7 @@ impl Request<'_, '_> {
                 hive_keys.insert(0, key.clone());
             }
         }
-        let columns = Columns { own, hive_keys: &hive_keys, first_value };
+        let columns = Columns { own, hive_keys: &hive_keys, first_value, is_whole: self.is_whole };
         Layout::new(&(self.binder)(&columns)?, &columns)
     }
 
@@ -169,7 +171,7 @@ impl Request<'_, '_> {
 
 /// `None` for an empty part of a folder or glob, which may not even have columns.
 pub fn open(input: &Input, options: &ReadOptions, binder: &mut Binder<'_>) -> Result<Option<Source>> {
-    let request = Request { options, input, binder };
+    let request = Request { options, is_whole: false, input, binder };
     let opened = catch_damage(|| match &input.content {
         Content::Batches(batches) => arrays::open_batches(batches.take()?, request).map(Some),
         Content::Table(table) => arrays::open_table(&*table.take()?, request).map(Some),

@@ -8,6 +8,7 @@ use arrow_array::{
 use arrow_schema::DataType;
 
 use crate::keys::bytes_as_text;
+use crate::text::is_missing;
 
 /// `None` for null, and for an array that holds neither text nor bytes.
 #[inline]
@@ -26,7 +27,7 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
 }
 
 pub(crate) fn first_value(array: &dyn Array) -> Option<String> {
-    (0..array.len()).find_map(|row| cell_text(array, row))
+    (0..array.len()).filter_map(|row| cell_text(array, row)).find(|text| !is_missing(text.as_bytes()))
 }
 
 /// Written as CSV would hold it, so that a key means the same in either format.

@@ -13,7 +13,7 @@ use crate::source::Request;
 use crate::{Batch, Error, Key, Layout, Origin, Result, Sink};
 
 /// The columns are the keys that this many opening lines have.
-const OPENING_LINES: usize = 1000;
+pub(super) const OPENING_LINES: usize = 1000;
 /// Objects nested deeper than this are values, not columns.
 const MOST_DEPTH: usize = 16;
 

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use blocks::Blocks;
 pub use number::DecimalMark;
-pub(crate) use number::{NumberFormat, looks_like_number};
+pub(crate) use number::{NumberFormat, is_missing, looks_like_number};
 use seams::Seam;
 
 use crate::source::Request;
@@ -38,11 +38,13 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
     let (opening, is_whole) = blocks.opening()?;
     let mark = if opening.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let text = &opening[mark..];
+    request.is_whole = is_whole;
     let block_bytes = request.options.chunk_bytes;
     Ok(Some(match text.trim_ascii_start() {
         [] if is_whole && request.is_part() => return Ok(None),
         [] if is_whole => return Err(Error::new("the file is empty").hint("Check the step that wrote it.")),
         [b'{', ..] => {
+            request.is_whole &= count_lines(text) < json::OPENING_LINES as u64;
             let (parser, layout) = json::JsonLines::new(text, &mut request)?;
             chunks(parser, layout, blocks.starting_at(mark, block_bytes)?, 0)
         }

@@ -22,7 +22,7 @@ const MISSING: [&str; 14] = [
     "missing",
 ];
 
-pub(super) fn is_missing(cell: &[u8]) -> bool {
+pub(crate) fn is_missing(cell: &[u8]) -> bool {
     MISSING.iter().any(|spelling| spelling.as_bytes().eq_ignore_ascii_case(cell.trim_ascii()))
 }
 

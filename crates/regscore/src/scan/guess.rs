@@ -7,6 +7,8 @@ use regscore_io::Columns;
 use super::{quoted, words};
 use crate::{Error, Result};
 
+const MOST_LISTED: usize = 8;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Actual,
@@ -58,7 +60,7 @@ impl Guesser<'_> {
             return Ok((*actual, *predicted));
         }
         let fits = |known: &[usize], column| {
-            known.contains(&column) || known.iter().all(|&known| !self.columns.holds_numbers(known))
+            known.contains(&column) || known.iter().all(|&known| !self.columns.may_hold_numbers(known))
         };
         let mut pairs = self.named_alike();
         pairs.retain(|&(y, p)| {
@@ -70,14 +72,17 @@ impl Guesser<'_> {
         match pairs[..] {
             [pair] if actuals.len() < 2 && predictions.len() < 2 => Ok(pair),
             _ => {
-                let or_paired = |known: Vec<usize>, pick: fn(&(usize, usize)) -> usize| {
+                let or_paired = |known: Vec<usize>, role, pick: fn(&(usize, usize)) -> usize| {
                     let mut found = if known.is_empty() { pairs.iter().map(pick).collect() } else { known };
                     found.dedup();
-                    found
+                    match self.worded(role) {
+                        several if found.is_empty() && several.len() > 1 => (role, several),
+                        _ => (role, found),
+                    }
                 };
                 Err(self.undecided(&[
-                    (Role::Actual, or_paired(actuals, |pair| pair.0)),
-                    (Role::Predicted, or_paired(predictions, |pair| pair.1)),
+                    or_paired(actuals, Role::Actual, |pair| pair.0),
+                    or_paired(predictions, Role::Predicted, |pair| pair.1),
                 ]))
             }
         }
@@ -87,12 +92,7 @@ impl Guesser<'_> {
     pub fn single(&self, role: Role) -> Result<usize> {
         let mut found = self.usual(role);
         if found.is_empty() {
-            found = self
-                .numeric()
-                .filter(|&column| {
-                    words(self.columns.name(column)).iter().any(|word| role.words().contains(&&**word))
-                })
-                .collect();
+            found = self.worded(role);
         }
         if found.is_empty() && self.numeric().nth(1).is_none() {
             found.extend(self.numeric());
@@ -111,6 +111,13 @@ impl Guesser<'_> {
             .map(|(column, _)| column)
     }
 
+    /// The numbers whose names have a word of this role.
+    fn worded(&self, role: Role) -> Vec<usize> {
+        let has_word = |name: &str| words(name).iter().any(|word| role.words().contains(&&**word));
+        let named = self.free().filter(|(_, name)| has_word(name)).map(|(column, _)| column);
+        named.filter(|&column| self.columns.may_hold_numbers(column)).collect()
+    }
+
     fn usual(&self, role: Role) -> Vec<usize> {
         let [usual, loose] = role.names();
         // Beside an `x`, a `y` is a coordinate or a feature.
@@ -125,8 +132,8 @@ impl Guesser<'_> {
         if found.is_empty() {
             found = matching(&|name| name.len() < 16 && loose.contains(&&*words(name).concat()));
         }
-        if found.len() > 1 && found.iter().any(|&column| self.columns.holds_numbers(column)) {
-            found.retain(|&column| self.columns.holds_numbers(column));
+        if found.len() > 1 && found.iter().any(|&column| self.columns.may_hold_numbers(column)) {
+            found.retain(|&column| self.columns.may_hold_numbers(column));
         }
         found
     }
@@ -137,32 +144,38 @@ impl Guesser<'_> {
             Default::default();
         for (column, name) in self.columns.names().enumerate() {
             let words = words(name);
-            let without = |role: Role| {
-                let at = words
-                    .iter()
-                    .position(|word| role.words().contains(&&**word))
-                    .filter(|_| words.len() > 1)?;
-                Some([&words[..at], &words[at + 1..]].concat())
+            // Each word in turn, since a stem may be such a word too, as in `target_true`.
+            let stems = |role: Role| -> Vec<_> {
+                let places =
+                    (0..words.len()).filter(|&at| words.len() > 1 && role.words().contains(&&*words[at]));
+                places.map(|at| [&words[..at], &words[at + 1..]].concat()).collect()
             };
-            match (without(Role::Actual), without(Role::Predicted)) {
-                (_, Some(stem)) => predictions.push((column, stem)),
-                (Some(stem), None) => marked.entry(stem).or_default().push(column),
-                (None, None) => {}
-            }
+            predictions.extend(stems(Role::Predicted).into_iter().map(|stem| (column, stem)));
+            stems(Role::Actual).into_iter().for_each(|stem| marked.entry(stem).or_default().push(column));
             bare.entry(words).or_default().push(column);
         }
         let pairs_with = |actuals: &HashMap<Vec<String>, Vec<usize>>| -> Vec<_> {
             let pairs = predictions
                 .iter()
                 .flat_map(|(p, stem)| actuals.get(stem).into_iter().flatten().map(|y| (*y, *p)));
-            pairs.filter(|&(y, p)| self.columns.holds_numbers(y) && self.columns.holds_numbers(p)).collect()
+            let mut pairs: Vec<_> = pairs
+                .filter(|&(y, p)| {
+                    y != p && self.columns.may_hold_numbers(y) && self.columns.may_hold_numbers(p)
+                })
+                .collect();
+            pairs.dedup();
+            pairs
         };
         Some(pairs_with(&marked)).filter(|pairs| !pairs.is_empty()).unwrap_or_else(|| pairs_with(&bare))
     }
 
     fn undecided(&self, roles: &[(Role, Vec<usize>)]) -> Error {
         let (role, found) = roles.iter().find(|(_, found)| found.len() != 1).unwrap_or(&roles[0]);
-        let names: Vec<_> = found.iter().map(|&column| format!("{:?}", self.columns.name(column))).collect();
+        let names: Vec<_> = found
+            .iter()
+            .take(MOST_LISTED)
+            .map(|&column| format!("{:?}", self.columns.name(column)))
+            .collect();
         let error = Error::new(match names.len() {
             0 | 1 => format!("no column is named as {} usually are", role.describe().1),
             _ => format!("the {} may be {}", role.describe().1, names.join(" or ")),
@@ -185,10 +198,17 @@ impl Guesser<'_> {
         };
         let mut flags: Vec<_> = roles.iter().rev().map(flag).collect();
         flags.reverse();
-        error.hint(self.columns.listing()).hint(format!(
-            "Name the right ones, as in: {} {}",
-            self.command,
-            flags.join(" ")
-        ))
+        let error = error.hint(self.columns.listing());
+        let example = format!("as in: {} {}", self.command, flags.join(" "));
+        // Naming the cells of a first row as columns would lose that row.
+        if self.columns.names().any(|name| name.parse::<f64>().is_ok()) {
+            error
+                .hint(
+                    "If that is a row of data, add a header above it, with names such as y_true and y_pred.",
+                )
+                .hint(format!("If not, name the right ones, {example}"))
+        } else {
+            error.hint(format!("Name the right ones, {example}"))
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Settles, from the first file, which columns a scan reads; every other file must have them by name.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use regscore_core::{Model, Settings};
@@ -109,6 +110,13 @@ impl Plan {
             threads: options.threads,
             read: options.read.clone(),
         };
+        if let Some(both) = plan.on_both_sides().filter(|input| input.size().is_none()) {
+            return Err(Error::new(
+                "a pipe can be read only once, so it can't be both the predictions and the labels",
+            )
+            .hint("Give one of them as a file.")
+            .in_file(both.name()));
+        }
         if !options.by.is_empty() || plan.settings.residuals {
             plan.read.chunk_rows *= LONG_CHUNK_FACTOR;
             plan.read.chunk_bytes *= LONG_CHUNK_FACTOR;
@@ -126,11 +134,25 @@ impl Plan {
         let labels =
             labels.map(|_| plan.open_first(Side::Labels, &mut found, options, &command)).transpose()?;
         let models = &plan.settings.models;
+        let is_guessed = options.actual.is_empty() || options.predicted.is_empty();
+        if is_guessed
+            && models.iter().any(|model| model.actual == model.predicted)
+            && let Some(both) = plan.on_both_sides()
+        {
+            return Err(Error::new("it is given as both the predictions and the labels")
+                .hint("Give --labels the file of actual values, or name both columns with -y and -p.")
+                .in_file(both.name()));
+        }
         if let Some(twice) = (1..models.len()).find(|&model| models[..model].contains(&models[model])) {
             return Err(Error::new(format!("the model {:?} is named twice", models[twice].predicted))
                 .hint("Give each -p once."));
         }
         Ok((plan, predictions, labels))
+    }
+
+    fn on_both_sides(&self) -> Option<&Input> {
+        let labels: HashSet<_> = self.label_inputs.iter().filter_map(Input::identity).collect();
+        self.inputs.iter().find(|input| input.identity().is_some_and(|identity| labels.contains(&identity)))
     }
 
     fn open_first(
