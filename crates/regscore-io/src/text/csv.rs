@@ -115,7 +115,7 @@ impl Parser for Csv {
 
 /// A stray quote at the start of a field swallows the rows up to the next quote. That one then has
 /// text after it, which no field of several lines would that was quoted on purpose.
-fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<usize> {
+pub(super) fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<usize> {
     let mut checked = 0;
     index.after_quotes.iter().copied().filter(|&at| at < text.len()).find(|&at| {
         let start = index.last_before(at, |marks| marks.separators).map_or(0, |separator| separator + 1);

@@ -3,9 +3,11 @@
 
 use std::sync::Arc;
 
-use super::csv::{Csv, RowNames};
+use super::count_lines;
+use super::csv::{Csv, RowNames, first_swallowing_quote};
 use super::number::{NumberFormat, is_missing};
 use super::records::{Record, Records};
+use super::separators::Separators;
 use crate::columns::Kind;
 use crate::source::Request;
 use crate::{Error, Layout, Result};
@@ -36,6 +38,7 @@ pub(super) fn settle(
         let row_names = candidate.row_names(request.options.row_names);
         match candidate.bind(row_names, request) {
             Ok(layout) => {
+                check_quotes(&text[..text.len() - candidate.rest.len()], candidate.delimiter)?;
                 let mut parser =
                     Csv::new(candidate.delimiter, candidate.header.fields.len(), row_names, layout.clone());
                 // The last record of an opening part may be cut short.
@@ -54,7 +57,7 @@ pub(super) fn settle(
                 // The error to report is about the first record that looks like a header.
                 let is_likely = candidate.looks_like_header();
                 if first_error.as_ref().is_none_or(|(was_likely, _)| is_likely && !was_likely) {
-                    first_error = Some((is_likely, error));
+                    first_error = Some((is_likely, candidate.explain(error, text)));
                 }
             }
         }
@@ -63,6 +66,17 @@ pub(super) fn settle(
         || Error::new("the file has no header").hint("Check the step that wrote it."),
         |(_, error)| error,
     ))
+}
+
+/// The library reads past a stray quote in a header without a word, and takes rows for a name.
+fn check_quotes(through_header: &[u8], delimiter: u8) -> Result<()> {
+    let index = Separators::find(through_header, delimiter, true);
+    let unclosed = Some(index.whole).filter(|&whole| whole < through_header.len());
+    let Some(at) = first_swallowing_quote(through_header, &index).or(unclosed) else { return Ok(()) };
+    let record = index.last_before(at, |marks| marks.ends).map_or(0, |end| end + 1);
+    Err(Error::new("a quote opens in the header, and does not close where its field ends")
+        .hint("Close it. A quote inside a quoted field is written twice.")
+        .at(None, count_lines(&through_header[..record]) + 1))
 }
 
 /// Excel's `sep=;` line.
@@ -99,6 +113,9 @@ fn candidates(text: &[u8], given: Option<u8>) -> impl Iterator<Item = Candidate<
         .into_iter()
         .flat_map(with)
         .take(1)
+        .map(Candidate::without_comment_sign)
+        // In columns that are lined up, each further space would be a field, and would shift the rest.
+        .filter(|candidate| candidate.header.fields.iter().skip(1).all(|name| !name.is_empty()))
         .filter(|candidate| candidate.looks_like_header());
     (0..HEADER_RECORDS * turns).filter_map(move |turn| readers[turn % turns].next()).chain(spaced)
 }
@@ -106,6 +123,16 @@ fn candidates(text: &[u8], given: Option<u8>) -> impl Iterator<Item = Candidate<
 impl Candidate<'_> {
     fn rows(&self) -> impl Iterator<Item = Record> {
         Records::new(self.rest, self.delimiter).filter(|record| !record.is_blank())
+    }
+
+    /// NumPy's `savetxt` puts `# ` before the header.
+    fn without_comment_sign(mut self) -> Self {
+        let is_one_longer =
+            self.rows().next().is_some_and(|row| row.fields.len() + 1 == self.header.fields.len());
+        if is_one_longer && self.header.fields[0] == b"#" {
+            self.header.fields.remove(0);
+        }
+        self
     }
 
     /// R writes a name before each row, and no field for it in the header. A stray extra field looks
@@ -134,6 +161,17 @@ impl Candidate<'_> {
             let mut cells =
                 self.rows().filter_map(|row| row.fields.get(column + row_names.fields()).map(name));
             cells.find(|cell| !is_missing(cell.as_bytes()))
+        })
+    }
+
+    /// A header that came out as one field is at fault itself, whatever columns were sought in it.
+    fn explain(&self, error: Error, text: &[u8]) -> Error {
+        let [only] = &self.header.fields[..] else { return error };
+        check_quotes(&text[..text.len() - self.rest.len()], self.delimiter).err().unwrap_or_else(|| {
+            error.hint(format!(
+                "If {:?} is several names, say what parts them with --delimiter.",
+                super::excerpt(only)
+            ))
         })
     }
 

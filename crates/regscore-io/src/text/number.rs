@@ -77,10 +77,15 @@ impl NumberFormat {
                 Err(Error::new(format!("{text:?} may be {thousands} or {fraction}")).hint("Say which with --decimal . or --decimal ,"))
             }
             (Some(number), _) => Ok(number),
+            (None, Some(_)) if self == Self::Unsettled => Err(Error::new(format!("{text:?} has a decimal comma, where a point is expected"))
+                .hint("If that is how this file writes numbers, add --decimal ,")),
+            (None, None) if text.starts_with('[') => Err(Error::new(format!("{text:?} is not a list of exactly one number"))
+                .hint("Give each output of the model a column of its own.")),
             (None, Some(_)) => Err(Error::new(format!("{text:?} is not a number where the decimal mark is {:?}", mark.symbol() as char))
                 .hint(format!("A file has one decimal mark, which its first rows or --decimal settle. If it is the other, add --decimal {}", other.symbol() as char))),
             (None, None) => Err(Error::new(format!("{text:?} is not a number"))
-                .hint("Write plain numbers, with no unit or currency sign, and leave a missing value empty.")),
+                .hint("Write plain numbers, with no unit or currency sign, and leave a missing value empty.")
+                .hint("If this row holds totals, units or a second header, remove it.")),
         }
     }
 }
@@ -109,7 +114,12 @@ impl DecimalMark {
     fn read(self, cell: &[u8]) -> Option<f64> {
         let text = std::str::from_utf8(cell).ok()?.trim();
         // A list of one, as NumPy prints it.
-        let text = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')).map_or(text, str::trim);
+        if let Some(item) = text.strip_prefix('[').and_then(|inner| inner.strip_suffix(']')) {
+            // In there a comma or a space parts two numbers.
+            return fast_float2::parse(item.trim())
+                .ok()
+                .filter(|_| self == Self::Point || !item.contains('.'));
+        }
         let (sign, size) = text
             .strip_prefix(['-', '−'])
             .map_or(("", text.strip_prefix('+').unwrap_or(text)), |size| ("-", size));
