@@ -11,7 +11,9 @@ use crate::{Error, Input, Result};
 /// The files that these paths name, in order, each once. `-` is standard input.
 pub fn discover(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
     let mut inputs = Vec::new();
-    for path in paths.iter().map(AsRef::as_ref) {
+    // A shell that expands `folder/*` names Spark's markers beside the parts.
+    let has_data = paths.iter().any(|path| !is_spark_marker(path.as_ref()));
+    for path in paths.iter().map(AsRef::as_ref).filter(|path| !(has_data && is_spark_marker(path))) {
         let before = inputs.len();
         let pattern = path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists());
         match pattern {
@@ -46,6 +48,13 @@ fn is_marker(name: &OsStr) -> bool {
     name.starts_with(b".")
         || (name.starts_with(b"_") && !name.contains(&b'='))
         || name.ends_with(b"_$folder$")
+}
+
+fn is_spark_marker(path: &Path) -> bool {
+    let name = path.file_name().and_then(OsStr::to_str).unwrap_or_default();
+    matches!(name, "_SUCCESS" | "_metadata" | "_common_metadata")
+        || name.starts_with("_started_")
+        || name.starts_with("_committed_")
 }
 
 fn add_matches(pattern: &str, inputs: &mut Vec<Input>) -> Result<()> {

@@ -14,7 +14,7 @@ pub(crate) enum Format {
 }
 
 /// Formats that people try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 14] = [
+const FOREIGN: [(&[u8], &str); 17] = [
     (b"PK\x03\x04", "a zip archive or an Excel workbook"),
     (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
     (b"\x93NUMPY", "a NumPy array"),
@@ -28,13 +28,24 @@ const FOREIGN: [(&[u8], &str); 14] = [
     (b"BZh91AY", "compressed with bzip2"),
     (b"\xFD7zXZ", "compressed with xz"),
     (b"\x04\x22\x4D\x18", "compressed with LZ4"),
+    (b"version https://git-lfs", "a Git LFS pointer, which `git lfs pull` replaces with the data"),
+    (b"<!DOCTYPE html", "a web page"),
+    (b"<!doctype html", "a web page"),
     (b"\x89regscore", "a saved state, which `regscore merge` reads"),
 ];
+
+fn opens_with_line_of_text(start: &[u8]) -> bool {
+    let line = memchr::memchr2(b'\n', b'\r', start).and_then(|end| std::str::from_utf8(&start[..end]).ok());
+    line.is_some_and(|line| {
+        line.len() > 4 && line.chars().all(|symbol| symbol == '\t' || !symbol.is_control())
+    })
+}
 
 impl Format {
     pub fn of(opening: &[u8]) -> Result<Self> {
         let start = &opening[..opening.len().min(512)];
-        let is_binary = start.contains(&0);
+        // A NUL below a first line of text is a stray in some cell.
+        let is_binary = start.contains(&0) && !opens_with_line_of_text(start);
         Ok(match start {
             [b'P', b'A', b'R', b'1', rest @ ..]
                 if is_binary || rest.first().is_none_or(|&next| next == 0x15) =>

@@ -1,5 +1,6 @@
-use std::fs::Metadata;
+use std::fs::{File, Metadata};
 use std::io::Read;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -18,6 +19,7 @@ pub struct Input {
     pub(crate) hive_keys: Vec<(String, Option<String>)>,
     /// A folder or a glob led to it, so it may be an empty part.
     pub(crate) is_part: bool,
+    identity: Option<(u64, u64)>,
 }
 
 #[derive(Clone)]
@@ -70,8 +72,6 @@ impl From<&Metadata> for Stamp {
     }
 }
 
-const STANDARD_INPUT: &str = "standard input";
-
 impl Input {
     /// Text or an Arrow stream, compressed or not.
     pub fn from_reader(name: impl Into<String>, reader: impl Read + Send + 'static) -> Self {
@@ -87,7 +87,9 @@ impl Input {
     }
 
     pub(crate) fn standard_input() -> Self {
-        Self::from_reader(STANDARD_INPUT, std::io::stdin())
+        let behind = std::io::stdin().as_fd().try_clone_to_owned().and_then(|own| File::from(own).metadata());
+        let identity = behind.map_or((u64::MAX, 0), |metadata| Stamp::from(&metadata).identity);
+        Self { identity: Some(identity), ..Self::from_reader("standard input", std::io::stdin()) }
     }
 
     pub(crate) fn from_path(path: PathBuf, metadata: &Metadata, is_part: bool) -> Self {
@@ -99,11 +101,18 @@ impl Input {
             .map(|(key, value)| (decode(key), (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value))))
             .collect();
         let name = path.to_string_lossy().into_owned();
-        Self { name, content: Content::Path { path, stamp: metadata.into() }, hive_keys, is_part }
+        let stamp = Stamp::from(metadata);
+        Self {
+            name,
+            content: Content::Path { path, stamp },
+            hive_keys,
+            is_part,
+            identity: Some(stamp.identity),
+        }
     }
 
     fn unlisted(name: String, content: Content) -> Self {
-        Self { name, content, hive_keys: Vec::new(), is_part: false }
+        Self { name, content, hive_keys: Vec::new(), is_part: false, identity: None }
     }
 
     pub fn name(&self) -> &str {
@@ -126,9 +135,9 @@ impl Input {
         self.stamp()?.size
     }
 
-    /// The same for every name of one file, and for each mention of standard input.
+    /// The same for every name of one file, standard input among them.
     pub fn identity(&self) -> Option<(u64, u64)> {
-        self.stamp().map(|stamp| stamp.identity).or((self.name == STANDARD_INPUT).then_some((u64::MAX, 0)))
+        self.identity
     }
 
     /// A rewrite in place raises no error while it is read, so ask after the scan.

@@ -189,8 +189,8 @@ fn open_file(file: File, size: u64, request: Request<'_, '_>) -> Result<Option<S
     let opening = bytes.copy_up_to(0, OPENING_BYTES)?;
     let source = match Format::of(&opening)? {
         Format::Parquet => parquet::open(bytes, request)?,
-        Format::ArrowFile => Some(ipc::open(ipc::Messages::of_file(bytes)?, request)?),
-        Format::ArrowStream => Some(ipc::open(ipc::Messages::of_stream_file(bytes), request)?),
+        Format::ArrowFile => ipc::open(ipc::Messages::of_file(bytes)?, request)?,
+        Format::ArrowStream => ipc::open(ipc::Messages::of_stream_file(bytes), request)?,
         Format::Text => text::open(text::Blocks::of_file(bytes), request)?,
         Format::Gzip | Format::Zstd | Format::Utf16 => {
             return open_stream(Stream::new(bytes.forwards()), request);
@@ -212,7 +212,7 @@ fn open_stream(mut stream: Stream, request: Request<'_, '_>) -> Result<Option<So
                 return Err(Error::new("Parquet and Arrow files are read from the end, so not from a pipe or through gzip or zstd")
                     .hint("Give the path of the file itself, or pipe CSV, JSON Lines or an Arrow stream."));
             }
-            Format::ArrowStream => Some(ipc::open(ipc::Messages::of_pipe(stream), request)?),
+            Format::ArrowStream => ipc::open(ipc::Messages::of_pipe(stream), request)?,
             Format::Text => text::open(text::Blocks::of_stream(stream), request)?,
         };
         return Ok(source.map(|source| Source { opening_hash: xxh3_64(&opening), ..source }));

@@ -51,11 +51,14 @@ struct Batches {
     dictionaries: Arc<Dictionaries>,
 }
 
-pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Result<Source> {
+pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Result<Option<Source>> {
     let schema = Arc::new(messages.schema()?);
     let table = Arc::new(Table { fields: Fields::new(&schema), starts: slices::starts(&schema), schema });
     let mut batches = Batches { messages, table: table.clone(), dictionaries: Arc::default() };
     let mut waiting = batches.next()?;
+    if waiting.is_none() && request.is_part() {
+        return Ok(None);
+    }
     let layout = request.bind(&table.fields.columns, &|column| {
         let piece = waiting.as_ref()?;
         let rows = 0..piece.rows.end.min(SLICE_ROWS);
@@ -64,7 +67,7 @@ pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Resu
     table.fields.check(&layout)?;
     let (most_rows, format) =
         (request.options.chunk_rows.div_ceil(2), NumberFormat::given(request.options.decimal));
-    Ok(Source::new(layout.clone(), move || {
+    Ok(Some(Source::new(layout.clone(), move || {
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while rows < most_rows && bytes < CHUNK_BYTES {
             let Some(mut piece) = waiting.take().map_or_else(|| batches.next(), |piece| Ok(Some(piece)))?
@@ -80,7 +83,7 @@ pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Resu
         let (layout, table) = (layout.clone(), table.clone());
         Ok((rows > 0)
             .then(|| Chunk::new(bytes, move |batch, sink| table.read(&pieces, &layout, format, batch, sink))))
-    }))
+    })))
 }
 
 impl Piece {

@@ -41,11 +41,13 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
     request.is_whole = is_whole;
     let block_bytes = request.options.chunk_bytes;
     Ok(Some(match text.trim_ascii_start() {
-        [] if is_whole && request.is_part() => return Ok(None),
+        // pandas writes a frame with no columns as one empty name.
+        [] | b"\"\"\n" | b"\"\"\r\n" if is_whole && request.is_part() => return Ok(None),
         [] if is_whole => return Err(Error::new("the file is empty").hint("Check the step that wrote it.")),
         [b'{', ..] => {
             request.is_whole &= count_lines(text) < json::OPENING_LINES as u64;
-            let (parser, layout) = json::JsonLines::new(text, &mut request)?;
+            let (parser, layout) = json::JsonLines::new(text, &mut request)
+                .map_err(|error| if holds_whole_columns(text) { json::not_lines() } else { error })?;
             chunks(parser, layout, blocks.starting_at(mark, block_bytes)?, 0)
         }
         [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) => {
@@ -61,6 +63,14 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
             )
         }
     }))
+}
+
+/// One line that opens with an object or a list, as pandas' `to_json` writes unless told otherwise.
+fn holds_whole_columns(text: &[u8]) -> bool {
+    let mut json = jiter::Jiter::new(text);
+    !text.trim_ascii().contains(&b'\n')
+        && json.next_object().is_ok()
+        && matches!(json.peek(), Ok(jiter::Peek::Object | jiter::Peek::Array))
 }
 
 fn chunks(parser: impl Parser, layout: Arc<Layout>, mut blocks: Blocks, mut header_lines: u64) -> Source {
