@@ -3,14 +3,18 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_temporal_array,
+    Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_run_array,
+    downcast_temporal_array,
 };
 use arrow_schema::DataType;
 
 use crate::keys::bytes_as_text;
 use crate::text::is_missing;
 
-/// `None` for null, and for an array that holds neither text nor bytes.
+/// Bytes of this fixed width are written as a UUID, which is what writers keep in them.
+const UUID_BYTES: i32 = 16;
+
+/// `None` for null, and for an array that holds neither text nor plain bytes.
 #[inline]
 pub(super) fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
     Some(match array.data_type() {
@@ -21,7 +25,7 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
         DataType::Binary => array.as_binary::<i32>().value(row),
         DataType::LargeBinary => array.as_binary::<i64>().value(row),
         DataType::BinaryView => array.as_binary_view().value(row),
-        DataType::FixedSizeBinary(_) => array.as_fixed_size_binary().value(row),
+        DataType::FixedSizeBinary(width) if *width != UUID_BYTES => array.as_fixed_size_binary().value(row),
         _ => return None,
     })
 }
@@ -52,6 +56,18 @@ pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
         List(_) => items(&array.as_list::<i32>().value(row)),
         LargeList(_) => items(&array.as_list::<i64>().value(row)),
         FixedSizeList(..) => items(&array.as_fixed_size_list().value(row)),
+        ListView(_) => items(&array.as_list_view::<i32>().value(row)),
+        LargeListView(_) => items(&array.as_list_view::<i64>().value(row)),
+        Union(..) => cell_text(&array.as_union().value(row), 0)?,
+        RunEndEncoded(..) => downcast_run_array! {
+            array => cell_text(array.values(), array.get_physical_index(row))?,
+            _ => unreachable!("runs end at integers"),
+        },
+        FixedSizeBinary(UUID_BYTES) => {
+            let hex: String =
+                array.as_fixed_size_binary().value(row).iter().map(|byte| format!("{byte:02x}")).collect();
+            [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
+        }
         Map(..) => items(&array.as_map().value(row)),
         Struct(fields) => {
             let values = array

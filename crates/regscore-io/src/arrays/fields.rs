@@ -69,6 +69,7 @@ fn kind(data_type: &DataType) -> Kind {
     match data_type {
         Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView => Kind::Text,
         Dictionary(_, values) => kind(values),
+        RunEndEncoded(_, values) => kind(values.data_type()),
         List(item) | LargeList(item) | FixedSizeList(item, _) if kind(item.data_type()) == Kind::Number => {
             Kind::Number
         }

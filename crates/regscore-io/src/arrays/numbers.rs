@@ -2,7 +2,7 @@
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, downcast_dictionary_array};
+use arrow_array::{Array, ArrayRef, ArrowPrimitiveType, downcast_dictionary_array, downcast_run_array};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 use fearless_simd::{Level, dispatch};
@@ -86,6 +86,10 @@ fn widen(array: &dyn Array, format: NumberFormat, out: &mut [f64]) -> CellResult
         Dictionary(..) => downcast_dictionary_array! {
             array => return pick(array.values(), format, out, |row| Ok(array.key(row))),
             _ => unreachable!("every dictionary has integer keys"),
+        },
+        RunEndEncoded(..) => downcast_run_array! {
+            array => return pick(array.values(), format, out, |row| Ok(Some(array.get_physical_index(row)))),
+            _ => unreachable!("runs end at integers"),
         },
         List(_) => {
             return only_items(array, array.as_list::<i32>().values(), format, out, offsets::<i32>(array));
