@@ -105,7 +105,7 @@ impl JsonLines {
         {
             // After the first, a bad line is reported in its turn, with the rows.
             match survey.visit(&mut Jiter::new(line).with_allow_inf_nan(), &mut Vec::new()) {
-                Err(_) if line.trim_ascii() == b"{" => return Err(not_lines()),
+                Err(_) if survey.columns.is_empty() && line.trim_ascii() == b"{" => return Err(not_lines()),
                 Err(error) if survey.columns.len() < 2 => {
                     return Err(invalid(error).at(None, number as u64 + 1));
                 }
