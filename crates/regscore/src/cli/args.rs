@@ -212,6 +212,10 @@ fn fail_on_help() -> String {
 
 impl ScoreArgs {
     pub fn resolve(self, mapping: Option<Mapping>) -> Result<(Data, ScanOptions)> {
+        let is_command = |path: &&PathBuf| ["merge", "bench"].iter().any(|name| path.as_os_str() == *name);
+        if let Some(command) = self.paths.first().filter(is_command).filter(|path| !path.exists()) {
+            return Err(crate::Error::new(format!("{} must come before any option", command.display())));
+        }
         let data = match self.paths[..] {
             [] => Data::Sets {
                 train: discover(&self.train)?,
