@@ -29,6 +29,16 @@ impl Message {
         self.header_bytes
     }
 
+    /// Held against the first column's count, since a batch with none is never looked at again.
+    pub fn rows(&self) -> Result<usize> {
+        let batch = self.batch()?;
+        let first_column = batch.nodes().and_then(|nodes| nodes.iter().next());
+        usize::try_from(batch.length())
+            .ok()
+            .filter(|_| first_column.map_or(self.body.is_empty(), |node| node.length() == batch.length()))
+            .ok_or_else(|| Error::damaged("a batch and its columns differ in length"))
+    }
+
     pub fn batch(&self) -> Result<arrow_ipc::RecordBatch<'_>> {
         self.header()
             .header_as_record_batch()
@@ -120,6 +130,7 @@ impl Messages {
             arrow_ipc::root_as_footer(&footer).map_err(|_| Error::damaged("its footer can't be read"))?;
         let blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
         let offsets: Vec<_> = blocks.map(|block| block.offset() as u64).collect();
+        check_all_listed(&file, &offsets)?;
         Ok(Self {
             footer: Some((convert(footer.schema())?, offsets.into_iter())),
             ..Self::of_stream_file(file)
@@ -157,6 +168,20 @@ impl Messages {
         }
         Ok(message)
     }
+}
+
+/// A footer has no checksum, and one that left out a batch would lose its rows.
+fn check_all_listed(file: &Arc<FileBytes>, offsets: &[u64]) -> Result<()> {
+    let mut sorted = offsets.to_vec();
+    sorted.sort_unstable();
+    sorted.dedup();
+    // With nothing listed, the last known message is the schema, after the magic bytes.
+    let mut last = Position::File(file.clone(), sorted.last().copied().unwrap_or(8));
+    let next = last.message().and_then(|_| last.message());
+    if sorted.len() < offsets.len() || next.is_ok_and(|next| next.is_some_and(|next| next.batch().is_ok())) {
+        return Err(Error::damaged("its footer does not list each batch once"));
+    }
+    Ok(())
 }
 
 fn convert(schema: Option<arrow_ipc::Schema<'_>>) -> Result<Schema> {

@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_ipc::MessageHeader;
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
 use arrow_schema::SchemaRef;
 
@@ -20,7 +19,7 @@ use crate::arrays::{ArrayDecoder, Fields, descend, first_value};
 use crate::file_bytes::BulkReader;
 use crate::source::Request;
 use crate::text::NumberFormat;
-use crate::{Batch, Chunk, Error, Layout, Result, Sink, Source};
+use crate::{Batch, Chunk, Layout, Result, Sink, Source};
 
 /// Rows of an uncompressed batch that are fetched at once.
 const SLICE_ROWS: usize = 1 << 14;
@@ -110,9 +109,8 @@ impl Batches {
                     Arc::make_mut(&mut self.dictionaries),
                     &header.version(),
                 )?;
-            } else if header.header_type() != MessageHeader::NONE {
-                let rows = usize::try_from(message.batch()?.length())
-                    .map_err(|_| Error::damaged("a batch has fewer than no rows"))?;
+            } else {
+                let rows = message.rows()?;
                 if rows > 0 {
                     // With its header, so that tiny batches fill a chunk too.
                     let bytes = message.body.end - message.body.start + message.header_bytes();
