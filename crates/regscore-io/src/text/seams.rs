@@ -10,7 +10,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
 use bytes::Bytes;
 
-use super::{MAX_RECORD_BYTES, Parser, record_too_long};
+use super::{MAX_RECORD_BYTES, Parser, count_lines, record_too_long};
 use crate::{Batch, Error, Result, Sink};
 
 pub(super) struct Seam {
@@ -56,7 +56,7 @@ impl Seam {
         if is_last && whole < text.len() {
             return Err(Error::new("a quote opens in this record and never closes")
                 .hint("Close it. A quote inside a quoted field is written twice.")
-                .at(None, batch.lines_before + 1));
+                .at(None, first_line + count_lines(&text[..whole])));
         }
         Ok(())
     }
