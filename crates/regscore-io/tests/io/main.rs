@@ -1,0 +1,14 @@
+mod agreement;
+mod columnar;
+mod damage;
+mod dialects;
+mod discovery;
+mod faults;
+mod files;
+mod limits;
+mod numbers;
+mod reading;
+mod reference;
+mod text_tables;
+mod typed_columns;
+mod writers;
