@@ -1,0 +1,14 @@
+mod bench;
+mod changing_inputs;
+mod gates;
+mod guessing;
+mod labels;
+mod large;
+mod models;
+mod outputs;
+mod rows;
+mod sandbox;
+mod segments;
+mod sets;
+mod snapshots;
+mod states;

@@ -1,0 +1,77 @@
+//! `--by`.
+
+use std::sync::Arc;
+
+use arrow_array::{BooleanArray, Date32Array, Float64Array, Int64Array};
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, pick};
+
+fn segments(sandbox: &Sandbox, arguments: &str, fields: &str) -> Value {
+    pick(&sandbox.report(arguments)["results"][0]["segments"], fields)
+}
+
+#[test]
+fn each_combination_is_a_segment_worst_first() {
+    let sandbox = Sandbox::of(
+        "y_true,y_pred,shop,item\n0,1,7,a long name\n0,3,7,a long name\n0,3,007,a long name\n0,4,7,a long nave\n0,5,,(null)\n0,6,7,\n,9,9,unlabelled\n",
+    );
+    assert_eq!(
+        segments(&sandbox, "a.csv --by shop --by item", "by/shop by/item rows metrics/mae"),
+        json!([
+            ["7", null, 1, 6.0],
+            [null, "(null)", 1, 5.0],
+            ["7", "a long nave", 1, 4.0],
+            ["007", "a long name", 1, 3.0],
+            ["7", "a long name", 2, 2.0]
+        ])
+    );
+}
+
+#[test]
+fn a_typed_key_meets_its_spelling_in_text() {
+    let sandbox = Sandbox::of("y_true,y_pred,day,flag,shop\n0,3,2024-02-29,true,-9223372036854775808\n");
+    sandbox.write_parquet(
+        "b.parquet",
+        1,
+        vec![
+            ("y_true", Arc::new(Float64Array::from(vec![0.0, 0.0]))),
+            ("y_pred", Arc::new(Int64Array::from(vec![5, 1]))),
+            ("day", Arc::new(Date32Array::from(vec![Some(19_782), None]))),
+            ("flag", Arc::new(BooleanArray::from(vec![Some(true), None]))),
+            ("shop", Arc::new(Int64Array::from(vec![Some(i64::MIN), None]))),
+        ],
+    );
+    for (column, key) in [("day", "2024-02-29"), ("flag", "true"), ("shop", "-9223372036854775808")] {
+        let found = segments(&sandbox, &format!(". --by {column}"), &format!("by/{column} rows metrics/mae"));
+        assert_eq!(found, json!([[key, 2, 4.0], [null, 1, 1.0]]));
+    }
+}
+
+#[test]
+fn hive_keys_make_segments() {
+    let sandbox = Sandbox::with(&[
+        ("city=a%2Fb/0.csv", "y_true,y_pred\n0,2\n"),
+        ("city=c/0.csv", "y_true,y_pred\n0,1\n"),
+    ]);
+    assert_eq!(segments(&sandbox, ". --by city", "by/city error_share"), json!([["a/b", 0.8], ["c", 0.2]]));
+}
+
+#[test]
+fn segments_are_weighted_within_each_of_many_sets() {
+    for sets in [2, 7] {
+        let rows = |set| {
+            format!(
+                "0,{set},odd,3,s{set}\n0,{},odd,1,s{set}\n0,99,even,2,s{set}\n,1,even,1,s{set}\n",
+                set + 4
+            )
+        };
+        let body: String = (0..sets).map(rows).collect();
+        let sandbox = Sandbox::of(&format!("y_true,y_pred,g,w,split\n{}", body.repeat(50)));
+        let wanted: Value =
+            (0..sets).map(|set| json!([format!("s{set}"), 50, 50, 99.0, 100, f64::from(set + 1)])).collect();
+        let fields =
+            "set skipped segments/0/rows segments/0/metrics/mae segments/1/rows segments/1/metrics/mae";
+        assert_eq!(sandbox.results("a.csv --by g -w w", fields), wanted);
+    }
+}

@@ -1,0 +1,124 @@
+//! Sets from columns, paths and flags. Train and test rows are never pooled unasked.
+
+use serde_json::{Value, json};
+
+use crate::sandbox::{Sandbox, pick};
+
+const OFF_BY_ONE: &str = "y_true,y_pred\n1,2\n";
+const OFF_BY_THREE: &str = "y_true,y_pred\n1,4\n";
+
+fn sets(sandbox: &Sandbox, arguments: &str) -> Value {
+    sandbox.results(arguments, "set metrics/mae")
+}
+
+fn apart() -> Value {
+    json!([["train", 1.0], ["test", 3.0]])
+}
+
+fn pooled() -> Value {
+    json!([["all", 2.0]])
+}
+
+fn split_by(column: &str, train: &str, test: &str) -> Sandbox {
+    Sandbox::of(&format!("y_true,y_pred,{column}\n1,4,{test}\n1,2,{train}\n"))
+}
+
+#[test]
+fn a_column_splits_by_its_name_and_first_value() {
+    for column in ["split", "Set", "subset", "partition"] {
+        let sandbox = split_by(column, "Train", "\" TEST \"");
+        assert_eq!(sets(&sandbox, "a.csv"), apart());
+        assert_eq!(sets(&sandbox, "a.csv --no-split"), pooled());
+    }
+    assert_eq!(sets(&split_by("set", "tea", "chess"), "a.csv"), pooled());
+    assert_eq!(sets(&split_by("split", "0", "1"), "a.csv"), pooled());
+    assert_eq!(sets(&split_by("part", "train", "test"), "a.csv --split part"), apart());
+    assert_eq!(sets(&split_by("split", "train", ""), "a.csv"), json!([["train", 1.0], ["(null)", 3.0]]));
+}
+
+#[test]
+fn the_training_set_may_have_another_name() {
+    let sandbox = split_by("split", "old", "new");
+    let report = sandbox.report("a.csv --train-value OLD");
+    assert_eq!(pick(&report["verdicts"], "set rmse_ratio"), json!([["new", 3.0]]));
+    sandbox.refuses("a.csv --train-value fit", &["\"fit\"", "new, old"]);
+}
+
+#[test]
+fn paths_split_by_whole_words_where_they_differ() {
+    for (first, second, wanted) in [
+        ("train.csv", "test.csv", apart()),
+        ("test_run/rfTrain2.csv", "test_run/rf-TEST.csv", apart()),
+        ("out/train/0.csv", "out/test/0.csv", apart()),
+        ("split=train/test.csv", "split=test/0.csv", apart()),
+        ("split=fold1/train.csv", "split=fold1/test.csv", apart()),
+        ("split=train_a/0.csv", "split=train_b/0.csv", json!([["train_a", 1.0], ["train_b", 3.0]])),
+        ("test/a.csv", "test/b.csv", pooled()),
+        ("latest.csv", "strain.csv", pooled()),
+    ] {
+        let sandbox = Sandbox::with(&[(first, OFF_BY_ONE), (second, OFF_BY_THREE)]);
+        assert_eq!(sets(&sandbox, &format!("{first} {second}")), wanted, "{first}");
+        assert_eq!(sets(&sandbox, ". --no-split"), pooled());
+    }
+}
+
+#[test]
+fn a_device_is_not_the_dev_set() {
+    let ran = Sandbox::of(OFF_BY_ONE).shell("cat a.csv | \"$REGSCORE\" a.csv /dev/stdin --format csv");
+    assert!(ran.stdout.contains("\nresult,all,y_true,y_pred,2,"), "{}{}", ran.stdout, ran.stderr);
+}
+
+#[test]
+fn paths_in_doubt_are_refused() {
+    let sandbox = Sandbox::with(&[
+        ("train.csv", OFF_BY_ONE),
+        ("other.csv", OFF_BY_THREE),
+        ("val_test.csv", OFF_BY_THREE),
+    ]);
+    sandbox.refuses("train.csv other.csv", &["regscore --train train.csv --test other.csv", "--no-split"]);
+    sandbox.refuses("train.csv val_test.csv", &["names both val and test"]);
+}
+
+#[test]
+fn flags_override_paths() {
+    let sandbox = Sandbox::with(&[("test.csv", OFF_BY_ONE), ("train.csv", OFF_BY_THREE)]);
+    assert_eq!(sets(&sandbox, "--test train.csv --train test.csv"), apart());
+    sandbox.refuses("--train . --test test.csv", &["both the train set and the test set"]);
+    sandbox.refuses("--train train.csv --split y_true", &["Use one or the other"]);
+}
+
+#[test]
+fn a_named_set_may_not_mix_training_rows_with_others() {
+    let sandbox = split_by("split", "train", "test");
+    sandbox.refuses("--test a.csv", &["mixes training rows with others"]);
+    assert_eq!(sets(&sandbox, "--test a.csv --no-split"), json!([["test", 2.0]]));
+    assert_eq!(sets(&split_by("split", "val", "test"), "--test a.csv"), json!([["test", 2.0]]));
+}
+
+#[test]
+fn files_must_agree_on_having_a_split_column() {
+    let sandbox = split_by("split", "train", "test");
+    sandbox.write("b.csv", OFF_BY_ONE);
+    sandbox.refuses("a.csv b.csv", &["b.csv", "which this one lacks"]);
+    sandbox.refuses("b.csv a.csv", &["a.csv", "which the first one lacks"]);
+}
+
+#[test]
+fn an_unlabelled_set_is_left_out_unless_it_was_named() {
+    let sandbox = Sandbox::with(&[("train.csv", OFF_BY_ONE), ("test.csv", "y_true,y_pred\n,1\n")]);
+    assert_eq!(sets(&sandbox, "."), json!([["train", 1.0]]));
+    assert!(sandbox.run(". --format json").stderr.contains("warning:"));
+    sandbox.refuses("--train train.csv --test test.csv", &["test.csv: the test set has no row to score"]);
+}
+
+#[test]
+fn there_are_at_most_64_sets() {
+    let with_sets = |count| {
+        Sandbox::of(
+            &(0..count)
+                .fold("y_true,y_pred,fold\n".to_string(), |text, fold| text + &format!("1,2,{fold}\n")),
+        )
+    };
+    assert_eq!(with_sets(64).results("a.csv --split fold", "rows"), json!(vec![[1]; 64]));
+    with_sets(65).refuses("a.csv --split fold", &["more than 64 sets", "--by"]);
+}

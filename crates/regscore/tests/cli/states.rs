@@ -1,0 +1,97 @@
+//! `--save` and `merge`.
+
+use serde_json::json;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::sandbox::Sandbox;
+
+const JANUARY: &str = "y_true,y_pred,g,split\n1,2,a,train\n3,5,b,train\n5,1,a,test\n";
+const FEBRUARY: &str = "y_true,y_pred,g,split\n7,4,a,test\n,1,b,test\n2,9,c,valid\n";
+
+/// Both months, each saved with these options.
+fn saved(options: &str) -> Sandbox {
+    let sandbox = Sandbox::with(&[("jan.csv", JANUARY), ("feb.csv", FEBRUARY)]);
+    for month in ["jan", "feb"] {
+        sandbox.report(&format!("{month}.csv --save {month}.state {options}"));
+    }
+    sandbox
+}
+
+#[test]
+fn a_merge_gives_the_report_of_one_scan_with_the_data_gone() {
+    let options = "--by g --worst 2 --show g --residuals -m median_ae";
+    let sandbox = saved(options);
+    let together = sandbox.report(&format!("jan.csv feb.csv -k 1 {options}"));
+    ["jan.csv", "feb.csv"].iter().for_each(|name| std::fs::remove_file(sandbox.path(name)).unwrap());
+    assert_eq!(sandbox.report("merge jan.state feb.state -k 1 --save both.state --html both.html"), together);
+    assert_eq!(sandbox.report("merge both.state"), together);
+    assert!(String::from_utf8(sandbox.read("both.html")).unwrap().contains("<svg"));
+    assert_eq!(sandbox.run("merge both.state --require test.mae<3.5").status, Some(1));
+}
+
+#[test]
+fn repeats_go_by_content_and_not_by_path() {
+    let sandbox = saved("");
+    sandbox.write("copy.csv", JANUARY);
+    sandbox.report("copy.csv --save copy.state");
+    sandbox.report("merge jan.state feb.state --save both.state");
+    for states in ["jan.state jan.state", "jan.state copy.state", "both.state feb.state"] {
+        sandbox.refuses(&format!("merge {states}"), &["the same content", "--allow-repeats"]);
+    }
+    assert_eq!(sandbox.results("merge jan.state copy.state --allow-repeats", "rows"), json!([[4], [2]]));
+    sandbox.write("jan.csv", JANUARY.replace("5,1", "5,2"));
+    sandbox.report("jan.csv --save rewritten.state");
+    assert_eq!(sandbox.results("merge jan.state rewritten.state", "metrics/mae"), json!([[1.5], [3.5]]));
+}
+
+#[test]
+fn other_settings_are_named() {
+    let sandbox = saved("");
+    for (options, named) in [
+        ("--by g", "--by"),
+        ("-w y_pred -p y_pred", "-w"),
+        ("-m smape", "-m"),
+        ("--residuals", "--residuals"),
+        ("--worst 1", "--worst"),
+    ] {
+        sandbox.report(&format!("feb.csv --save feb.state {options}"));
+        sandbox.refuses(
+            "merge jan.state feb.state",
+            &["feb.state: it was saved with other settings than jan.state", named],
+        );
+    }
+}
+
+#[test]
+fn a_merge_cannot_add_what_was_not_kept() {
+    let sandbox = saved("");
+    sandbox.refuses("merge jan.state --html a.html", &["--residuals"]);
+    sandbox.refuses("merge jan.state --require smape<1%", &["without -m smape"]);
+    sandbox.refuses("merge jan.state --fail-on funnel", &["without --residuals"]);
+}
+
+#[test]
+fn a_damaged_state_is_refused() {
+    let sandbox = saved("--by g");
+    let whole = sandbox.read("jan.state");
+    for at in (0..whole.len()).step_by(whole.len() / 12).chain([whole.len() - 1]) {
+        let mut changed = whole.clone();
+        changed[at] ^= 1;
+        for bytes in [&changed, &whole[..at]] {
+            sandbox.write("bad.state", bytes);
+            sandbox.refuses("merge feb.state bad.state", &["bad.state", "damaged"]);
+        }
+    }
+    sandbox.refuses("jan.state", &["regscore merge"]);
+}
+
+#[test]
+fn a_state_from_a_newer_version_is_refused() {
+    let sandbox = saved("");
+    let mut bytes = sandbox.read("jan.state");
+    bytes.truncate(bytes.len() - 8);
+    bytes[b"\x89regscore".len()] += 1;
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    sandbox.write("new.state", bytes);
+    sandbox.refuses("merge new.state", &["newer regscore", "Upgrade"]);
+}
