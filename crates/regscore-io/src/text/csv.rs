@@ -122,11 +122,8 @@ pub(super) fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<
         let spans_lines =
             memchr::memchr2(b'\n', b'\r', &text[start.max(std::mem::replace(&mut checked, at))..at])
                 .is_some();
-        let next = (at..text.len()).find(|&next| text[next] != b' ');
-        spans_lines
-            && next.is_some_and(|next| {
-                text[next] != b'\r' && index.marks[next / 64].separators >> (next % 64) & 1 == 0
-            })
+        let in_field = |&next: &usize| index.marks[next / 64].separators >> (next % 64) & 1 == 0;
+        spans_lines && (at..text.len()).take_while(in_field).any(|next| !text[next].is_ascii_whitespace())
     })
 }
 
