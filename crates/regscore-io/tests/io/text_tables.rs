@@ -155,6 +155,16 @@ fn large_files_read_alike_mapped_or_not() {
 }
 
 #[test]
+fn rows_at_the_edges_of_the_grammar_read_as_the_references_do() {
+    for size in [3, 100] {
+        for rows in ["\"\n\"\t\n1,2,3\n", "\"a\nb\"\t,2,3\n", "a,b,c\n\r\""] {
+            check_csv_rows(rows.as_bytes(), b',', size);
+        }
+        check_json_rows(b"{", size);
+    }
+}
+
+#[test]
 fn jumbled_text_reads_as_the_references_do() {
     let rng = &mut Rng::with_seed(1);
     for _ in 0..1000 {
