@@ -36,8 +36,9 @@ pub struct Selection {
     pub shown: Vec<usize>,
 }
 
+/// NumPy's `savetxt` puts `# ` before the first name.
 fn folded(name: &str) -> String {
-    name.trim().to_lowercase()
+    name.strip_prefix("# ").unwrap_or(name).trim().to_lowercase()
 }
 
 impl Columns<'_> {

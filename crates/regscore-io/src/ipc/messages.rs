@@ -190,5 +190,8 @@ fn convert(schema: Option<arrow_ipc::Schema<'_>>) -> Result<Schema> {
         return Err(Error::new("this Arrow data is big-endian")
             .hint("Rewrite it with pyarrow, which converts it on reading."));
     }
-    Ok(try_fb_to_schema(schema)?)
+    try_fb_to_schema(schema).map_err(|error| {
+        Error::new(format!("its schema is damaged, or has a type that is not standard Arrow ({error})"))
+            .hint("Leave out or cast such a column, or write Parquet.")
+    })
 }

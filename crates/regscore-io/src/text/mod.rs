@@ -44,6 +44,8 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
         // pandas writes a frame with no columns as one empty name.
         [] | b"\"\"\n" | b"\"\"\r\n" if is_whole && request.is_part() => return Ok(None),
         [] if is_whole => return Err(Error::new("the file is empty").hint("Check the step that wrote it.")),
+        // Each of its values would be taken for a column, at great cost in time and memory.
+        [b'{', ..] if text.len() > 1 << 20 && holds_whole_columns(text) => return Err(json::not_lines()),
         [b'{', ..] => {
             request.is_whole &= count_lines(text) < json::OPENING_LINES as u64;
             let (parser, layout) = json::JsonLines::new(text, &mut request)

@@ -13,6 +13,7 @@ fn ordinary_files_are_read() {
         &b",y,p\n0,1,2\n1,3,4\n"[..],
         b"\"\",\"y\",\"p\"\n\"1\",1,2\n\"2\",3,4\n",
         b"\"y\" \"p\"\n\"1\" 1 2\n\"2\" 3 4\n",
+        b"# y,p\n1,2\n3,4\n",
         b"# y p\n1.0e+00 2.0e+00\n3.0e+00 4.0e+00\n",
         b"\"sep=;\"\r\ny;p\r\n1;2\r\n3;4\r\n;\r\n",
         b"Scores;;\nmade on Monday, by Ann\n\n Y ; P ;\n1;2;\n3;4;\n",

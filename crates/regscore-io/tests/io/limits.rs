@@ -37,6 +37,13 @@ fn a_record_of_many_blocks_is_read() {
 }
 
 #[test]
+fn a_large_json_document_is_refused_before_its_keys_become_columns() {
+    let values: Vec<_> = (0..200_000).map(|row| format!("\"{row}\":1")).collect();
+    let input = crate::reading::piped(format!("{{\"y\":{{{}}}}}", values.join(",")));
+    assert_error(&read(&input, &ReadOptions::default(), &["y.0"], &[]), "one JSON document");
+}
+
+#[test]
 fn layers_of_compression_are_few() {
     assert_refused(
         (0..5).fold(b"y,p\n1,2\n".to_vec(), |bytes, _| gzip(&bytes)),
