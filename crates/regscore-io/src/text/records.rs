@@ -1,6 +1,7 @@
 //! CSV through the library: the opening records, and any field with quotes inside it.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 
@@ -17,16 +18,50 @@ impl Record {
     }
 }
 
+thread_local! {
+    /// Building a reader fills a table, which takes longer than a small file does to read.
+    static SPARE: RefCell<Vec<(u8, Box<Reader>)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// A reader that goes back among the spares.
+struct Borrowed {
+    delimiter: u8,
+    reader: Option<Box<Reader>>,
+}
+
+impl Borrowed {
+    fn new(delimiter: u8) -> Self {
+        let spare = SPARE.with_borrow_mut(|spare| {
+            let found = spare.iter().position(|(built_for, _)| *built_for == delimiter)?;
+            Some(spare.swap_remove(found).1)
+        });
+        let mut reader = spare.unwrap_or_else(|| Box::new(ReaderBuilder::new().delimiter(delimiter).build()));
+        reader.reset();
+        Self { delimiter, reader: Some(reader) }
+    }
+
+    fn get(&mut self) -> &mut Reader {
+        self.reader.as_mut().expect("it is taken only on drop")
+    }
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        SPARE
+            .with_borrow_mut(|spare| spare.extend(self.reader.take().map(|reader| (self.delimiter, reader))));
+    }
+}
+
 /// Empty lines are passed over.
 pub(super) struct Records<'a> {
-    reader: Reader,
+    reader: Borrowed,
     text: &'a [u8],
     at: usize,
 }
 
 impl<'a> Records<'a> {
     pub fn new(text: &'a [u8], delimiter: u8) -> Self {
-        Self { reader: ReaderBuilder::new().delimiter(delimiter).build(), text, at: 0 }
+        Self { reader: Borrowed::new(delimiter), text, at: 0 }
     }
 }
 
@@ -53,7 +88,7 @@ impl Iterator for Records<'_> {
         let mut fields = Vec::new();
         loop {
             let mut field = Vec::new();
-            let (used, ends_record) = read_field(&mut self.reader, &self.text[self.at..], &mut field);
+            let (used, ends_record) = read_field(self.reader.get(), &self.text[self.at..], &mut field);
             self.at += used;
             // No header is this wide, and a line of nothing but separators must not fill the memory.
             if fields.len() <= super::dialect::MAX_COLUMNS + 1 {
@@ -71,21 +106,13 @@ impl Iterator for Records<'_> {
 /// One field's text without its quotes.
 #[inline]
 pub(super) fn unquote(field: &[u8], delimiter: u8) -> Cow<'_, [u8]> {
-    thread_local! {
-        // Building a reader fills a table, which takes far longer than a field does.
-        static READER: std::cell::RefCell<Option<(u8, Reader)>> = const { std::cell::RefCell::new(None) };
-    }
     match field {
         [b'"', inner @ .., b'"'] if !inner.contains(&b'"') => inner.into(),
-        [b'"', ..] => READER.with_borrow_mut(|cached| {
-            cached.take_if(|(built_for, _)| *built_for != delimiter);
-            let (_, reader) =
-                cached.get_or_insert_with(|| (delimiter, ReaderBuilder::new().delimiter(delimiter).build()));
-            reader.reset();
+        [b'"', ..] => {
             let mut text = Vec::new();
-            read_field(reader, field, &mut text);
+            read_field(Borrowed::new(delimiter).get(), field, &mut text);
             text.into()
-        }),
+        }
         _ => field.into(),
     }
 }
