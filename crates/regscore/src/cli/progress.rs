@@ -62,6 +62,8 @@ impl Observer for Progress {
         let done = self.done.fetch_add(bytes, Relaxed) + bytes;
         if self.is_wanted && self.started.elapsed() >= DELAY {
             self.bar.get_or_init(|| self.show()).set_position(done);
+            // The bar leaves the cursor at the right edge, where the echo of Ctrl-C would start a new line.
+            _ = std::io::stderr().write_all(b"\r");
         }
     }
 }
