@@ -39,7 +39,16 @@ impl Seam {
             self.before.map_or(Ok(Vec::new()), |before| before.recv()).map_err(|_| Error::cancelled())?;
         let first_line = batch.lines_before + 1;
         if !joined.is_empty() {
+            let magnitude = joined.len().ilog2();
             joined.extend_from_slice(&text);
+            // A record of many blocks is looked at again only as it doubles, or the work would be quadratic.
+            if !is_last
+                && (2 * text.len()..MAX_RECORD_BYTES).contains(&joined.len())
+                && joined.len().ilog2() == magnitude
+            {
+                _ = self.after.send(joined);
+                return Ok(());
+            }
             text = joined.into();
             if text.len() > MAX_RECORD_BYTES && parser.index(&text[..=MAX_RECORD_BYTES], false).1 == 0 {
                 return Err(record_too_long().at(None, first_line));
