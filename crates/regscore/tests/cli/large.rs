@@ -8,11 +8,11 @@ use serde_json::json;
 
 use crate::sandbox::{Sandbox, pick};
 
-/// Over 4 MiB in all, so that threads share the file. `change` gives some rows another prediction.
+/// Three of the longest chunks, so that threads share it. `change` gives some rows another prediction.
 fn wide_csv(rows: usize, change: impl Fn(usize) -> Option<&'static str>) -> String {
     let (mut text, mut rng) =
         (String::from("id,y_true,y_pred,w,g,split,note\n"), fastrand::Rng::with_seed(1));
-    let note = format!("\"two\nlines{}\"", " ".repeat((5 << 20) / rows));
+    let note = format!("\"two\nlines{}\"", " ".repeat((17 << 20) / rows));
     for row in 1..=rows {
         let (actual, set) = (rng.f64() * 1e3, ["train", "test"][row % 2]);
         let predicted = change(row).map_or((actual + rng.f64()).to_string(), String::from);
