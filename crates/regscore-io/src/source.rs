@@ -139,6 +139,8 @@ impl Iterator for Source {
 /// What every format's reader needs to open.
 pub(crate) struct Request<'a, 'b> {
     pub options: &'a ReadOptions,
+    /// The reader has seen every row before it binds.
+    pub is_whole: bool,
     input: &'a Input,
     binder: &'a mut Binder<'b>,
 }
@@ -158,7 +160,7 @@ impl Request<'_, '_> {
                 hive_keys.insert(0, key.clone());
             }
         }
-        let columns = Columns { own, hive_keys: &hive_keys, first_value };
+        let columns = Columns { own, hive_keys: &hive_keys, first_value, is_whole: self.is_whole };
         Layout::new(&(self.binder)(&columns)?, &columns)
     }
 
@@ -169,7 +171,7 @@ impl Request<'_, '_> {
 
 /// `None` for an empty part of a folder or glob, which may not even have columns.
 pub fn open(input: &Input, options: &ReadOptions, binder: &mut Binder<'_>) -> Result<Option<Source>> {
-    let request = Request { options, input, binder };
+    let request = Request { options, is_whole: false, input, binder };
     let opened = catch_damage(|| match &input.content {
         Content::Batches(batches) => arrays::open_batches(batches.take()?, request).map(Some),
         Content::Table(table) => arrays::open_table(&*table.take()?, request).map(Some),
@@ -187,8 +189,8 @@ fn open_file(file: File, size: u64, request: Request<'_, '_>) -> Result<Option<S
     let opening = bytes.copy_up_to(0, OPENING_BYTES)?;
     let source = match Format::of(&opening)? {
         Format::Parquet => parquet::open(bytes, request)?,
-        Format::ArrowFile => Some(ipc::open(ipc::Messages::of_file(bytes)?, request)?),
-        Format::ArrowStream => Some(ipc::open(ipc::Messages::of_stream_file(bytes), request)?),
+        Format::ArrowFile => ipc::open(ipc::Messages::of_file(bytes)?, request)?,
+        Format::ArrowStream => ipc::open(ipc::Messages::of_stream_file(bytes), request)?,
         Format::Text => text::open(text::Blocks::of_file(bytes), request)?,
         Format::Gzip | Format::Zstd | Format::Utf16 => {
             return open_stream(Stream::new(bytes.forwards()), request);
@@ -210,7 +212,7 @@ fn open_stream(mut stream: Stream, request: Request<'_, '_>) -> Result<Option<So
                 return Err(Error::new("Parquet and Arrow files are read from the end, so not from a pipe or through gzip or zstd")
                     .hint("Give the path of the file itself, or pipe CSV, JSON Lines or an Arrow stream."));
             }
-            Format::ArrowStream => Some(ipc::open(ipc::Messages::of_pipe(stream), request)?),
+            Format::ArrowStream => ipc::open(ipc::Messages::of_pipe(stream), request)?,
             Format::Text => text::open(text::Blocks::of_stream(stream), request)?,
         };
         return Ok(source.map(|source| Source { opening_hash: xxh3_64(&opening), ..source }));

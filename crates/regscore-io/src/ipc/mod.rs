@@ -8,7 +8,6 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use arrow_array::ArrayRef;
-use arrow_ipc::MessageHeader;
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
 use arrow_schema::SchemaRef;
 
@@ -20,7 +19,7 @@ use crate::arrays::{ArrayDecoder, Fields, descend, first_value};
 use crate::file_bytes::BulkReader;
 use crate::source::Request;
 use crate::text::NumberFormat;
-use crate::{Batch, Chunk, Error, Layout, Result, Sink, Source};
+use crate::{Batch, Chunk, Layout, Result, Sink, Source};
 
 /// Rows of an uncompressed batch that are fetched at once.
 const SLICE_ROWS: usize = 1 << 14;
@@ -51,11 +50,14 @@ struct Batches {
     dictionaries: Arc<Dictionaries>,
 }
 
-pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Result<Source> {
+pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Result<Option<Source>> {
     let schema = Arc::new(messages.schema()?);
     let table = Arc::new(Table { fields: Fields::new(&schema), starts: slices::starts(&schema), schema });
     let mut batches = Batches { messages, table: table.clone(), dictionaries: Arc::default() };
     let mut waiting = batches.next()?;
+    if waiting.is_none() && request.is_part() {
+        return Ok(None);
+    }
     let layout = request.bind(&table.fields.columns, &|column| {
         let piece = waiting.as_ref()?;
         let rows = 0..piece.rows.end.min(SLICE_ROWS);
@@ -64,7 +66,7 @@ pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Resu
     table.fields.check(&layout)?;
     let (most_rows, format) =
         (request.options.chunk_rows.div_ceil(2), NumberFormat::given(request.options.decimal));
-    Ok(Source::new(layout.clone(), move || {
+    Ok(Some(Source::new(layout.clone(), move || {
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while rows < most_rows && bytes < CHUNK_BYTES {
             let Some(mut piece) = waiting.take().map_or_else(|| batches.next(), |piece| Ok(Some(piece)))?
@@ -80,7 +82,7 @@ pub(crate) fn open(mut messages: Messages, mut request: Request<'_, '_>) -> Resu
         let (layout, table) = (layout.clone(), table.clone());
         Ok((rows > 0)
             .then(|| Chunk::new(bytes, move |batch, sink| table.read(&pieces, &layout, format, batch, sink))))
-    }))
+    })))
 }
 
 impl Piece {
@@ -107,9 +109,8 @@ impl Batches {
                     Arc::make_mut(&mut self.dictionaries),
                     &header.version(),
                 )?;
-            } else if header.header_type() != MessageHeader::NONE {
-                let rows = usize::try_from(message.batch()?.length())
-                    .map_err(|_| Error::damaged("a batch has fewer than no rows"))?;
+            } else {
+                let rows = message.rows()?;
                 if rows > 0 {
                     // With its header, so that tiny batches fill a chunk too.
                     let bytes = message.body.end - message.body.start + message.header_bytes();

@@ -115,18 +115,15 @@ impl Parser for Csv {
 
 /// A stray quote at the start of a field swallows the rows up to the next quote. That one then has
 /// text after it, which no field of several lines would that was quoted on purpose.
-fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<usize> {
+pub(super) fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<usize> {
     let mut checked = 0;
     index.after_quotes.iter().copied().filter(|&at| at < text.len()).find(|&at| {
         let start = index.last_before(at, |marks| marks.separators).map_or(0, |separator| separator + 1);
         let spans_lines =
             memchr::memchr2(b'\n', b'\r', &text[start.max(std::mem::replace(&mut checked, at))..at])
                 .is_some();
-        let next = (at..text.len()).find(|&next| text[next] != b' ');
-        spans_lines
-            && next.is_some_and(|next| {
-                text[next] != b'\r' && index.marks[next / 64].separators >> (next % 64) & 1 == 0
-            })
+        let in_field = |&next: &usize| index.marks[next / 64].separators >> (next % 64) & 1 == 0;
+        spans_lines && (at..text.len()).take_while(in_field).any(|next| !text[next].is_ascii_whitespace())
     })
 }
 

@@ -13,7 +13,7 @@ use crate::source::Request;
 use crate::{Batch, Error, Key, Layout, Origin, Result, Sink};
 
 /// The columns are the keys that this many opening lines have.
-const OPENING_LINES: usize = 1000;
+pub(super) const OPENING_LINES: usize = 1000;
 /// Objects nested deeper than this are values, not columns.
 const MOST_DEPTH: usize = 16;
 
@@ -105,7 +105,7 @@ impl JsonLines {
         {
             // After the first, a bad line is reported in its turn, with the rows.
             match survey.visit(&mut Jiter::new(line).with_allow_inf_nan(), &mut Vec::new()) {
-                Err(_) if line.trim_ascii() == b"{" => return Err(not_lines()),
+                Err(_) if survey.columns.is_empty() && line.trim_ascii() == b"{" => return Err(not_lines()),
                 Err(error) if survey.columns.len() < 2 => {
                     return Err(invalid(error).at(None, number as u64 + 1));
                 }

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 pub(crate) use blocks::Blocks;
 pub use number::DecimalMark;
-pub(crate) use number::{NumberFormat, looks_like_number};
+pub(crate) use number::{NumberFormat, is_missing, looks_like_number};
 use seams::Seam;
 
 use crate::source::Request;
@@ -38,12 +38,18 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
     let (opening, is_whole) = blocks.opening()?;
     let mark = if opening.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
     let text = &opening[mark..];
+    request.is_whole = is_whole;
     let block_bytes = request.options.chunk_bytes;
     Ok(Some(match text.trim_ascii_start() {
-        [] if is_whole && request.is_part() => return Ok(None),
+        // pandas writes a frame with no columns as one empty name.
+        [] | b"\"\"\n" | b"\"\"\r\n" if is_whole && request.is_part() => return Ok(None),
         [] if is_whole => return Err(Error::new("the file is empty").hint("Check the step that wrote it.")),
+        // Each of its values would be taken for a column, at great cost in time and memory.
+        [b'{', ..] if text.len() > 1 << 20 && holds_whole_columns(text) => return Err(json::not_lines()),
         [b'{', ..] => {
-            let (parser, layout) = json::JsonLines::new(text, &mut request)?;
+            request.is_whole &= count_lines(text) < json::OPENING_LINES as u64;
+            let (parser, layout) = json::JsonLines::new(text, &mut request)
+                .map_err(|error| if holds_whole_columns(text) { json::not_lines() } else { error })?;
             chunks(parser, layout, blocks.starting_at(mark, block_bytes)?, 0)
         }
         [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) => {
@@ -59,6 +65,14 @@ pub(crate) fn open(mut blocks: Blocks, mut request: Request<'_, '_>) -> Result<O
             )
         }
     }))
+}
+
+/// One line that opens with an object or a list, as pandas' `to_json` writes unless told otherwise.
+fn holds_whole_columns(text: &[u8]) -> bool {
+    let mut json = jiter::Jiter::new(text);
+    !text.trim_ascii().contains(&b'\n')
+        && json.next_object().is_ok()
+        && matches!(json.peek(), Ok(jiter::Peek::Object | jiter::Peek::Array))
 }
 
 fn chunks(parser: impl Parser, layout: Arc<Layout>, mut blocks: Blocks, mut header_lines: u64) -> Source {

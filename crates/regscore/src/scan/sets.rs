@@ -112,6 +112,17 @@ impl Sets {
         }
     }
 
+    /// An input's rule once both sides are known: the first is bound before the labels are seen.
+    pub fn settled(&self, rule: &SetRule) -> SetRule {
+        match (&self.column, rule) {
+            (Some((Side::Labels, _)), SetRule::Fixed(set)) if self.of_inputs.is_some() => {
+                SetRule::Guarded(set.clone())
+            }
+            (Some((Side::Labels, _)), SetRule::Fixed(_)) => SetRule::ByColumn,
+            _ => rule.clone(),
+        }
+    }
+
     /// The sets, unless they depend on the rows.
     pub fn known(&self) -> Option<Vec<&str>> {
         let Some(of_inputs) = &self.of_inputs else { return self.column.is_none().then(|| vec![POOLED]) };
@@ -139,12 +150,26 @@ fn from_flags(data: &Data) -> Result<Vec<String>> {
     Ok(sets)
 }
 
+/// Without a `split=` folder, which acts as a column, and without the `/dev` of pipes and shared memory.
+fn path_words(path: &str) -> Vec<String> {
+    let path = path.strip_prefix("/dev/").unwrap_or(path);
+    let (folders, file) = path.rsplit_once('/').unwrap_or(("", path));
+    let is_key =
+        |folder: &&str| folder.split_once('=').is_some_and(|(key, value)| splits(key, || Some(value.into())));
+    folders.split('/').filter(|folder| !is_key(folder)).chain([file]).flat_map(words).collect()
+}
+
 /// Only whole words count, and only in the part of the paths that differs.
 fn from_paths(inputs: &[Input]) -> Result<Option<Vec<String>>> {
-    let has_key = |input: &Input| input.hive_keys().iter().any(|(key, value)| splits(key, || value.clone()));
+    let names_set = |(key, value): &(String, Option<String>)| {
+        splits(key, || value.clone()) && SET_WORDS.contains(&&*set_name(value.as_deref()))
+    };
+    if inputs.first().is_some_and(|input| input.hive_keys().iter().any(names_set)) {
+        return Ok(None);
+    }
     let is_set_word = |word: &&String| SET_WORDS.contains(&&***word);
-    let paths: Vec<_> = inputs.iter().map(|input| words(input.name())).collect();
-    let Some(first) = paths.first().filter(|_| !has_key(&inputs[0])) else { return Ok(None) };
+    let paths: Vec<_> = inputs.iter().map(|input| path_words(input.name())).collect();
+    let Some(first) = paths.first() else { return Ok(None) };
     let shared_start = paths
         .iter()
         .map(|path| path.iter().zip(first).take_while(|(a, b)| a == b).count())
