@@ -29,8 +29,12 @@ fn accumulators(criterion: &mut Criterion) {
     bench!("histogram", ResidualHistogram, plain);
     bench!("grid", Grid, plain);
     let mut paired = Paired::default();
-    group.bench_function("paired", |bencher| bencher.iter(|| paired.update(black_box(plain), &sample.weights)));
-    group.bench_function("worst 10", |bencher| bencher.iter(|| Worst::new(10).update(black_box(plain), |row| (row as u64, Vec::new()))));
+    group.bench_function("paired", |bencher| {
+        bencher.iter(|| paired.update(black_box(plain), &sample.weights))
+    });
+    group.bench_function("worst 10", |bencher| {
+        bencher.iter(|| Worst::new(10).update(black_box(plain), |row| (row as u64, Vec::new())))
+    });
 }
 
 fn instruction_sets(criterion: &mut Criterion) {
@@ -41,7 +45,9 @@ fn instruction_sets(criterion: &mut Criterion) {
     #[cfg(target_arch = "x86_64")]
     levels.extend(Level::new().as_avx2().map(|avx2| ("avx2", Level::Avx2(avx2))));
     for (name, level) in levels.drain(..) {
-        group.bench_function(name, |bencher| bencher.iter(|| summarise::<true>(level, black_box(sample.block()))));
+        group.bench_function(name, |bencher| {
+            bencher.iter(|| summarise::<true>(level, black_box(sample.block())))
+        });
     }
 }
 
@@ -51,8 +57,13 @@ fn optional_metrics(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("optional metric");
     group.throughput(Throughput::Elements(ROWS as u64));
     for declared in &OPTIONAL_METRICS {
-        let name = declared.parameter.map_or(declared.name.into(), |parameter| format!("{}:{}", declared.name, parameter.example));
-        let mut state = ModelState::new(&Settings { metrics: vec![name.parse().expect("the example is valid")], ..one_model() });
+        let name = declared
+            .parameter
+            .map_or(declared.name.into(), |parameter| format!("{}:{}", declared.name, parameter.example));
+        let mut state = ModelState::new(&Settings {
+            metrics: vec![name.parse().expect("the example is valid")],
+            ..one_model()
+        });
         group.bench_function(name, |bencher| bencher.iter(|| state.update(black_box(sample.block()))));
     }
 }

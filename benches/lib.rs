@@ -27,5 +27,8 @@ impl Sample {
 }
 
 pub fn one_model() -> Settings {
-    Settings { models: vec![Model { actual: "y_true".into(), predicted: "y_pred".into() }], ..Settings::default() }
+    Settings {
+        models: vec![Model { actual: "y_true".into(), predicted: "y_pred".into() }],
+        ..Settings::default()
+    }
 }

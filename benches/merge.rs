@@ -32,9 +32,13 @@ fn merge(criterion: &mut Criterion) {
     ];
     for (name, settings) in kinds {
         let (mut total, part) = (state(&settings, 1), state(&settings, 2));
-        criterion.bench_function(&format!("merge/{name}"), |bencher| bencher.iter(|| total.merge(black_box(&part))));
+        criterion.bench_function(&format!("merge/{name}"), |bencher| {
+            bencher.iter(|| total.merge(black_box(&part)))
+        });
         let saved = state_file::encode(&part);
-        criterion.bench_function(&format!("decode/{name}"), |bencher| bencher.iter(|| state_file::decode(black_box(&saved))));
+        criterion.bench_function(&format!("decode/{name}"), |bencher| {
+            bencher.iter(|| state_file::decode(black_box(&saved)))
+        });
     }
 }
 

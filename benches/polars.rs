@@ -8,7 +8,9 @@ use regscore_benches::Sample;
 const ROWS: usize = 10_000_000;
 
 fn by_regscore(inputs: Vec<Input>) -> Report {
-    evaluate(Data::Inputs(inputs), &ScanOptions::default(), &Finish::default(), &()).expect("the sample is whole").report
+    evaluate(Data::Inputs(inputs), &ScanOptions::default(), &Finish::default(), &())
+        .expect("the sample is whole")
+        .report
 }
 
 /// MAE, MSE, MAPE and the variance that R² needs.
@@ -24,8 +26,12 @@ fn compare(criterion: &mut Criterion) {
     let frame = df!("y_true" => actual, "y_pred" => predicted).expect("the columns are of one length");
     let mut group = criterion.benchmark_group("frame");
     group.throughput(Throughput::Elements(ROWS as u64)).sample_size(20);
-    group.bench_function("regscore", |bencher| bencher.iter(|| by_regscore(vec![regscore::polars::input("frame", &frame)])));
-    group.bench_function("polars", |bencher| bencher.iter(|| by_polars(&frame).expect("the columns are there")));
+    group.bench_function("regscore", |bencher| {
+        bencher.iter(|| by_regscore(vec![regscore::polars::input("frame", &frame)]))
+    });
+    group.bench_function("polars", |bencher| {
+        bencher.iter(|| by_polars(&frame).expect("the columns are there"))
+    });
 }
 
 criterion_group!(benches, compare);

@@ -20,9 +20,17 @@ fn readers(criterion: &mut Criterion) {
         format.write(&path, ROWS).expect("room for the sample");
         let inputs = discover(&[path]).expect("it was just written");
         for (how, mapping) in [("mapped", Some(Mapping::exit_on_bus_error())), ("copied", None)] {
-            let options = ScanOptions { threads: NonZeroUsize::new(1), read: ReadOptions { mapping, ..ReadOptions::default() }, ..ScanOptions::default() };
+            let options = ScanOptions {
+                threads: NonZeroUsize::new(1),
+                read: ReadOptions { mapping, ..ReadOptions::default() },
+                ..ScanOptions::default()
+            };
             group.bench_function(format!("{format:?}, {how}"), |bencher| {
-                bencher.iter(|| Scan::plan(Data::Inputs(inputs.clone()), &options).and_then(Scan::decode_only).expect("the sample is whole"));
+                bencher.iter(|| {
+                    Scan::plan(Data::Inputs(inputs.clone()), &options)
+                        .and_then(Scan::decode_only)
+                        .expect("the sample is whole")
+                });
             });
         }
     }

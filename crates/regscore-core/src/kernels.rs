@@ -28,30 +28,6 @@ pub fn all_positive(values: &[f64]) -> bool {
     dispatch!(Level::new(), _ => values.iter().fold(true, |all, &value| all & (value > 0.0) & (value <= f64::MAX)))
 }
 
-/// The weighted sum of `term(row)`, for one piece of a block. `term` must be free of branches and
-/// calls for the loop to be vectorised.
-#[inline(always)]
-pub(crate) fn sum_terms(block: Block<'_>, term: impl Fn(f64, f64) -> f64) -> f64 {
-    let mut terms = [0.0; crate::block::KERNEL_ROWS];
-    let terms = &mut terms[..block.len()];
-    dispatch!(Level::new(), _ => {
-        for ((slot, &y), &p) in terms.iter_mut().zip(block.actual).zip(block.predicted) {
-            *slot = term(y, p);
-        }
-        for (slot, &w) in terms.iter_mut().zip(block.weights.unwrap_or_default()) {
-            *slot *= w;
-        }
-        let (whole, rest) = terms.as_chunks::<16>();
-        let mut lanes = [0.0; 16];
-        for chunk in whole {
-            for (lane, value) in lanes.iter_mut().zip(chunk) {
-                *lane += value;
-            }
-        }
-        lanes.iter().chain(rest).sum()
-    })
-}
-
 /// Running sums over vectors of rows.
 trait Pass<S: Simd> {
     /// Without `SCALED`, every weight is 1 and `w` is not read.

@@ -39,6 +39,7 @@ pub mod report;
 mod settings;
 mod state;
 mod sum;
+mod terms;
 pub mod wording;
 
 pub use accumulators::{Accumulator, Moments, Summary};

@@ -105,10 +105,16 @@ impl BulkReader {
         matches!(*self.file, FileBytes::Disk { mapped: None, .. })
     }
 
-    /// Call when nothing read so far is still in use.
+    /// Call when nothing read so far is still in use. Reading goes on in the last region of each run.
     pub fn trim(&mut self) {
-        if self.touched.iter().any(|regions| regions.len() > 2) || self.touched.len() > 16 {
-            self.release();
+        const MOST_RUNS: usize = 32;
+        if self.touched.len() > MOST_RUNS {
+            return self.release();
+        }
+        let Some((mapped, _)) = &self.mapped else { return };
+        for regions in self.touched.iter_mut().filter(|regions| regions.len() > 1) {
+            let last = regions.end - 1;
+            mapped.release(std::mem::replace(&mut regions.start, last) * REGION..last * REGION);
         }
     }
 

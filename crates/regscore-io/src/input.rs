@@ -87,6 +87,9 @@ impl Input {
     }
 
     pub(crate) fn standard_input() -> Self {
+        // A larger pipe lets the writer run further ahead. It is no error if this is not one.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdin(), 1 << 20);
         let behind = std::io::stdin().as_fd().try_clone_to_owned().and_then(|own| File::from(own).metadata());
         let identity = behind.map_or((u64::MAX, 0), |metadata| Stamp::from(&metadata).identity);
         Self { identity: Some(identity), ..Self::from_reader("standard input", std::io::stdin()) }

@@ -1,6 +1,6 @@
 //! Input that can only be read forwards: pipes, and whatever is compressed or re-encoded.
 
-use std::io::{Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -18,6 +18,28 @@ struct Counted<R>(R, Arc<AtomicU64>);
 impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         self.0.read(buffer).inspect(|&count| _ = self.1.fetch_add(count as u64, Ordering::Relaxed))
+    }
+}
+
+/// Every member of a gzip file. One thread inflates for all, and this library does it twice as fast as zlib.
+struct GzipMembers<R>(Option<sirocco::inflate::Reader<R>>);
+
+impl<R: BufRead> GzipMembers<R> {
+    fn of(reader: R) -> Self {
+        Self(Some(sirocco::inflate::Reader::new(sirocco::Format::Gzip, reader)))
+    }
+}
+
+impl<R: BufRead> Read for GzipMembers<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let count = member.read(buffer)?;
+            if count > 0 || buffer.is_empty() || member.get_mut().fill_buf()?.is_empty() {
+                return Ok(count);
+            }
+            self.0 = self.0.take().and_then(|ended| Self::of(ended.into_inner()).0);
+        }
+        Ok(0)
     }
 }
 
@@ -47,7 +69,7 @@ impl Stream {
     /// What lies under a layer of compression or encoding.
     pub fn decode(self, layer: Format) -> Result<Self> {
         let reader: Box<dyn Read + Send> = match layer {
-            Format::Gzip => Box::new(flate2::read::MultiGzDecoder::new(self.reader)),
+            Format::Gzip => Box::new(GzipMembers::of(BufReader::with_capacity(1 << 17, self.reader))),
             Format::Zstd => Box::new(zstd::Decoder::new(self.reader)?),
             _ => Box::new(encoding_rs_io::DecodeReaderBytes::new(self.reader)),
         };

@@ -1,8 +1,11 @@
-//! Logarithm and exponential without branches or calls, so that a loop over them is vectorised.
-//! The standard library's take one value at a time, at several times the cost. These agree with it
-//! to a few units in the last place.
+//! Logarithm and exponential of a vector. The standard library's take one value at a time, at
+//! several times the cost. These agree with it to a few units in the last place.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use fearless_simd::prelude::*;
+
+use crate::terms::{Lanes, like};
 
 /// ln 2 in two parts; the first times any exponent is exact.
 const LN_2_HIGH: f64 = f64::from_bits(std::f64::consts::LN_2.to_bits() & (u64::MAX << 21));
@@ -12,24 +15,25 @@ const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
 
 /// A polynomial by its coefficients, lowest first, as two interleaved chains to halve the latency.
 #[inline(always)]
-pub(super) fn polynomial<const N: usize>(x: f64, coefficients: &[f64; N]) -> f64 {
+pub(super) fn polynomial<S: Simd, const N: usize>(x: Lanes<S>, coefficients: &[f64; N]) -> Lanes<S> {
     const { assert!(N.is_multiple_of(2)) };
     let square = x * x;
-    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
-    let mut index = N - 2;
-    while index > 0 {
-        index -= 2;
-        even = even * square + coefficients[index];
-        odd = odd * square + coefficients[index + 1];
+    let (mut even, mut odd) = (like(x, coefficients[N - 2]), like(x, coefficients[N - 1]));
+    for pair in (0..N / 2 - 1).rev() {
+        even = even.mul_add(square, coefficients[2 * pair]);
+        odd = odd.mul_add(square, coefficients[2 * pair + 1]);
     }
-    even + odd * x
+    odd.mul_add(x, even)
 }
 
-/// ln(`above` / `below`) for positive values, given their `difference`, which keeps the digits that
-/// the ratio would lose near 1.
+/// The ratio of positive values and its logarithm, given their `difference`, which keeps the digits
+/// that the ratio loses near 1.
 #[inline(always)]
-#[allow(clippy::manual_range_contains, reason = "`contains` short-circuits, which is a branch")]
-pub(super) fn ln_ratio(above: f64, below: f64, difference: f64) -> f64 {
+pub(super) fn ln_ratio<S: Simd>(
+    above: Lanes<S>,
+    below: Lanes<S>,
+    difference: Lanes<S>,
+) -> (Lanes<S>, Lanes<S>) {
     // 2·atanh(s) = 2s·(1 + s²/3 + s⁴/5 + …)
     const SERIES: [f64; 10] = {
         let (mut terms, mut index) = ([0.0; 10], 0);
@@ -41,22 +45,19 @@ pub(super) fn ln_ratio(above: f64, below: f64, difference: f64) -> f64 {
     };
     let ratio = above / below;
     // The ratio as mantissa · 2^exponent, with the mantissa between √½ and √2.
-    let biased = (ratio.to_bits().wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
-    let mantissa = f64::from_bits(ratio.to_bits().wrapping_sub(biased << 52).wrapping_add(1f64.to_bits()));
-    let exponent = f64::from_bits(ROUNDER.to_bits() | biased) - (ROUNDER + 1023.0);
-    let (top, bottom) = if exponent == 0.0 {
-        (difference * 0.5, above * 0.5 + below * 0.5)
-    } else {
-        (mantissa - 1.0, mantissa + 1.0)
-    };
-    let s = top / bottom;
-    let ln = exponent * LN_2_HIGH + (s * polynomial(s * s, &SERIES) + exponent * LN_2_LOW);
-    if (ratio >= f64::MIN_POSITIVE) & (ratio <= f64::MAX) { ln } else { f64::NAN }
+    let biased = (ratio.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits())) >> 52;
+    let mantissa = Lanes::from_bits(ratio.to_bits() - (biased << 52) + 1f64.to_bits());
+    let exponent = Lanes::from_bits(biased | ROUNDER.to_bits()) - (ROUNDER + 1023.0);
+    let is_near_one = exponent.simd_eq(0.0);
+    let s = is_near_one.select(difference * 0.5, mantissa - 1.0)
+        / is_near_one.select(above * 0.5 + below * 0.5, mantissa + 1.0);
+    let ln = exponent * LN_2_HIGH + s.mul_add(polynomial(s * s, &SERIES), exponent * LN_2_LOW);
+    (ratio, (ratio.simd_ge(f64::MIN_POSITIVE) & ratio.simd_le(f64::MAX)).select(ln, like(ln, f64::NAN)))
 }
 
 /// eˣ and eˣ − 1.
 #[inline(always)]
-pub(super) fn exp_and_less_one(x: f64) -> (f64, f64) {
+pub(super) fn exp_and_less_one<S: Simd>(x: Lanes<S>) -> (Lanes<S>, Lanes<S>) {
     // (eʳ − 1) / r = 1 + r/2! + r²/3! + …
     const SERIES: [f64; 14] = {
         let (mut terms, mut index) = ([1.0; 14], 1);
@@ -70,15 +71,31 @@ pub(super) fn exp_and_less_one(x: f64) -> (f64, f64) {
     let exponent = shifted - ROUNDER;
     let rest = (x - exponent * LN_2_HIGH) - exponent * LN_2_LOW;
     let small = rest * polynomial(rest, &SERIES);
-    let scale = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
-    let scale = if x < -708.0 { 0.0 } else { scale };
-    let scale = if x > 709.0 { f64::INFINITY } else { scale };
-    (scale * small + scale, scale * small + (scale - 1.0))
+    let scale = Lanes::from_bits((shifted.to_bits() + 1023) << 52);
+    let scale =
+        x.simd_lt(-708.0).select(like(x, 0.0), x.simd_gt(709.0).select(like(x, f64::INFINITY), scale));
+    (scale.mul_add(small, scale), scale.mul_add(small, scale - 1.0))
 }
 
 #[cfg(test)]
 mod tests {
+    use fearless_simd::{Level, dispatch};
+
     use super::*;
+
+    fn exp_and_less_one(x: f64) -> (f64, f64) {
+        dispatch!(Level::new(), simd => {
+            let (exp, less_one) = super::exp_and_less_one(Lanes::splat(simd, x));
+            (exp[0], less_one[0])
+        })
+    }
+
+    fn ln_ratio(above: f64, below: f64, difference: f64) -> f64 {
+        dispatch!(Level::new(), simd => {
+            let above = Lanes::splat(simd, above);
+            super::ln_ratio(above, like(above, below), like(above, difference)).1[0]
+        })
+    }
 
     fn assert_close(found: f64, wanted: f64) {
         assert!((found - wanted).abs() <= 4.0 * f64::EPSILON * wanted.abs(), "{found} is not {wanted}");

@@ -143,10 +143,14 @@ impl JsonLines {
         Ok((parser, layout))
     }
 
+    #[inline]
     fn number(&self, raw: &[u8]) -> Result<f64> {
+        // JSON's own numbers have a decimal point, whatever the strings have.
+        NumberFormat::Unsettled.parse_plain(raw).map_or_else(|| self.wrapped_number(raw), Ok)
+    }
+
+    fn wrapped_number(&self, raw: &[u8]) -> Result<f64> {
         match raw {
-            // JSON's own numbers have a decimal point, whatever the strings have.
-            [b'-' | b'0'..=b'9', ..] => NumberFormat::Unsettled.parse(raw),
             [b'[', items @ .., b']'] if items.contains(&b',') => {
                 Err(Error::new(format!("the list {} holds more than one number", excerpt(raw)))
                     .hint("Give each output of the model a key of its own."))

@@ -10,7 +10,7 @@ use regscore_io::{Key, Keys};
 
 use super::key_ids::{KeyIds, scramble};
 use super::row_masks::RowMask;
-use super::segments::SegmentParts;
+use super::segments::{Census, SegmentParts};
 use super::too_many_segments;
 use crate::Result;
 
@@ -100,14 +100,22 @@ impl ChunkSegments {
     }
 
     /// `models` are the numbers of the target's models, and `by` holds the keys' texts.
-    pub fn finish(mut self, models: Vec<usize>, set: &str, by: &[&Keys]) -> SegmentParts {
+    pub fn finish(
+        mut self,
+        models: Vec<usize>,
+        set: &str,
+        by: &[&Keys],
+        census: &Census,
+    ) -> Result<SegmentParts> {
         let mut parts = SegmentParts::new(models);
         for mut pile in self.piles {
             pile.flush(self.shape, &mut self.sorter, &mut self.ids);
             let moments = std::mem::take(&mut pile.moments);
-            parts.add(moments, set, |segment| pile.key_backwards(segment).zip(by.iter().rev().copied()));
+            parts.add(moments, set, census, |segment| {
+                pile.key_backwards(segment).zip(by.iter().rev().copied())
+            })?;
         }
-        parts
+        Ok(parts)
     }
 }
 

@@ -26,7 +26,9 @@ impl Job for DecodeOnly<'_> {
         Ok(())
     }
 
-    fn finish(&self, (): (), _: &Batch) {}
+    fn finish(&self, (): (), _: &Batch) -> Result<()> {
+        Ok(())
+    }
 
     fn commit(&self, (): &mut (), (): (), _: &Place) -> Result<()> {
         Ok(())

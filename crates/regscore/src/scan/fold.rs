@@ -13,7 +13,7 @@ use super::key_ids::{KeyIds, scramble};
 use super::plan::Plan;
 use super::row_masks::RowMask;
 use super::row_rules::{Named, Scored};
-use super::segments::SegmentParts;
+use super::segments::{Census, SegmentParts};
 use super::sets::{SetRule, is_training, set_name};
 use super::too_many_sets;
 use crate::{Error, Result};
@@ -107,12 +107,12 @@ impl Fold {
     }
 
     /// `by` holds the texts of every key that the chunk has had.
-    pub fn finish(mut self, plan: &Plan, by: &[&Keys]) -> Partial {
+    pub fn finish(mut self, plan: &Plan, by: &[&Keys], census: &Census) -> Result<Partial> {
         for ((target, set), segments) in self.segments {
             let models = plan.targets[target].models.iter().map(|model| model.0).collect();
-            self.partial.segments.push(segments.finish(models, &self.partial.sets[set].name, by));
+            self.partial.segments.push(segments.finish(models, &self.partial.sets[set].name, by, census)?);
         }
-        self.partial
+        Ok(self.partial)
     }
 
     /// Fills `members` if the column gives the sets; a guard only notes what values it has.

@@ -191,8 +191,8 @@ impl Job for Load<'_> {
         Ok(())
     }
 
-    fn finish(&self, pages: Vec<Page>, _: &Batch) -> Vec<Page> {
-        pages
+    fn finish(&self, pages: Vec<Page>, _: &Batch) -> Result<Vec<Page>> {
+        Ok(pages)
     }
 
     fn commit(&self, total: &mut Vec<Page>, pages: Vec<Page>, place: &Place) -> Result<()> {

@@ -27,7 +27,7 @@ pub(super) trait Job: Sync {
     fn start(&self, binding: &Self::Binding) -> Self::Fold;
     fn take(&self, fold: &mut Self::Fold, batch: &Batch, origin: &dyn Origin) -> Result<()>;
     /// The batch has no rows now, but still has the texts of its keys.
-    fn finish(&self, fold: Self::Fold, batch: &Batch) -> Self::Partial;
+    fn finish(&self, fold: Self::Fold, batch: &Batch) -> Result<Self::Partial>;
     /// In chunk order, and under a lock, so it should be quick.
     fn commit(&self, total: &mut Self::Total, partial: Self::Partial, place: &Place) -> Result<()>;
     /// For work that a commit has queued. Called after each chunk, with no lock held.
@@ -313,7 +313,7 @@ impl<J: Job> Pipeline<'_, J> {
         }
         self.observer.advance(bytes);
         Ok(Done {
-            partial: self.job.finish(fold, &batch),
+            partial: self.job.finish(fold, &batch)?,
             place: bound.place,
             rows: batch.rows_before(),
             lines: batch.lines_before(),

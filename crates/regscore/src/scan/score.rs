@@ -10,7 +10,7 @@ use super::join::{Joiner, Strays};
 use super::labels::LabelTable;
 use super::pipeline::{Job, Opened, Place, Run};
 use super::plan::{Binding, Column, Plan, Side};
-use super::segments::SegmentTotals;
+use super::segments::{Census, SegmentTotals};
 use super::too_many_sets;
 use crate::{Error, Result};
 
@@ -18,6 +18,7 @@ struct Score<'a> {
     plan: &'a Plan,
     labels: Option<&'a LabelTable>,
     segments: SegmentTotals,
+    census: Census,
 }
 
 struct Total {
@@ -44,7 +45,7 @@ pub(super) fn score(
     let state = State { inputs, train_value: plan.train_value.clone(), ..State::new(plan.settings.clone()) };
     let total =
         Total { state, mixtures: HashMap::new(), strays: Strays::default(), fetched_later: Vec::new() };
-    let job = Score { plan, labels, segments: SegmentTotals::new(plan) };
+    let job = Score { plan, labels, segments: SegmentTotals::new(plan), census: Census::default() };
     let mut total = run.drive(&job, &plan.inputs, first, total)?;
     job.segments.move_into(&mut total.state);
     total.state.unmatched = labels.map(|labels| total.strays.settle(plan, labels)).transpose()?;
@@ -117,17 +118,18 @@ impl Job for Score<'_> {
         folding.fold.take(plan, &rows)
     }
 
-    fn finish(&self, folding: Folding, batch: &Batch) -> (Partial, Strays) {
+    fn finish(&self, folding: Folding, batch: &Batch) -> Result<(Partial, Strays)> {
         let by: Vec<_> = self
             .plan
             .by
             .iter()
             .map(|column| keys(batch, folding.joiner.as_ref(), column.side, column.slot))
             .collect();
-        (
-            folding.fold.finish(self.plan, &by),
+        let partial = folding.fold.finish(self.plan, &by, &self.census)?;
+        Ok((
+            partial,
             folding.joiner.zip(self.labels).map(|(joiner, labels)| joiner.finish(labels)).unwrap_or_default(),
-        )
+        ))
     }
 
     fn commit(&self, total: &mut Total, (partial, strays): (Partial, Strays), place: &Place) -> Result<()> {

@@ -2,8 +2,8 @@
 //! order, so that merging many segments is neither serial nor at the mercy of timing.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use regscore_core::accumulators::{SegmentKey, Segments};
 use regscore_core::{Accumulator, MAX_SEGMENTS, Moments, State, prefetch};
@@ -17,6 +17,32 @@ use crate::Result;
 const SHARDS: usize = 64;
 /// In an encoded key, the low bits of the word before a long text, whose length is in the others.
 const LONG_TEXT: u64 = 3;
+
+/// A lower bound on the segments of a scan, known before their chunks are merged, so that too many
+/// are refused before they fill the memory: a bit for each hash met.
+#[derive(Default)]
+pub(super) struct Census {
+    bits: OnceLock<Vec<AtomicU64>>,
+    count: AtomicUsize,
+}
+
+impl Census {
+    const BITS: usize = 1 << 27;
+
+    fn add(&self, hashes: &[u64]) -> Result<()> {
+        let bits = self.bits.get_or_init(|| bytemuck::zeroed_vec(Self::BITS / 64));
+        let is_new = |&&hash: &&u64| {
+            let (word, bit) = (&bits[hash as usize % Self::BITS / 64], 1 << (hash % 64));
+            word.load(Relaxed) & bit == 0 && word.fetch_or(bit, Relaxed) & bit == 0
+        };
+        let new = hashes.iter().filter(is_new).count();
+        if self.count.fetch_add(new, Relaxed) + new > MAX_SEGMENTS {
+            Err(too_many_segments())
+        } else {
+            Ok(())
+        }
+    }
+}
 
 /// The segments of one target and set in one chunk.
 pub(super) struct SegmentParts {
@@ -45,9 +71,10 @@ impl SegmentParts {
         &mut self,
         moments: Vec<Moments>,
         set: &str,
+        census: &Census,
         key: impl Fn(usize) -> K,
-    ) {
-        let mut encoded = Vec::new();
+    ) -> Result<()> {
+        let (mut encoded, mut hashes) = (Vec::new(), Vec::new());
         for segment in 0..moments.len() / self.models.len() {
             encoded.clear();
             for (key, texts) in key(segment) {
@@ -62,10 +89,13 @@ impl SegmentParts {
             encoded.extend_from_slice(set.as_bytes());
             let hash = Interner::hash(&encoded);
             let shard = &mut self.shards[(hash >> 32) as usize % SHARDS];
+            hashes.push(hash);
             shard.keys.push(&encoded);
             shard.segments.push((hash, self.moments.len() as u32, (segment * self.models.len()) as u32));
         }
         self.moments.push(moments);
+        // Piles this small take little memory, and the shards count them in good time.
+        if hashes.len() < 1 << 12 { Ok(()) } else { census.add(&hashes) }
     }
 }
 

@@ -1,0 +1,74 @@
+//! Weighted sums of any formula of a row, a vector of rows at a time.
+
+use fearless_simd::{f64x8, prelude::*};
+
+/// Wider than most registers, so that a long formula has independent chains to overlap.
+pub(crate) type Lanes<S> = f64x8<S>;
+const LANES: usize = 8;
+
+/// The sums over the rows of `terms(values, weight)`, each of which must be a multiple of the
+/// weight: spare lanes repeat the last row with none. The columns are one piece of a block.
+#[inline(always)]
+pub(crate) fn sum_terms<S: Simd, const COLUMNS: usize, const SUMS: usize>(
+    simd: S,
+    columns: [&[f64]; COLUMNS],
+    weights: Option<&[f64]>,
+    terms: impl Fn([Lanes<S>; COLUMNS], Lanes<S>) -> [Lanes<S>; SUMS],
+) -> [f64; SUMS] {
+    let (zero, one, rows) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0), columns[0].len());
+    let mut sums = [zero; SUMS];
+    for start in (0..rows).step_by(LANES) {
+        let mut values = [zero; COLUMNS];
+        for (values, column) in values.iter_mut().zip(columns) {
+            *values = load(simd, &column[start..], column[rows - 1]);
+        }
+        let weight = match weights {
+            None if start + LANES <= rows => one,
+            None => load(simd, &[1.0; LANES][..rows - start], 0.0),
+            Some(weights) => load(simd, &weights[start..], 0.0),
+        };
+        for (sum, term) in sums.iter_mut().zip(terms(values, weight)) {
+            *sum += term;
+        }
+    }
+    let mut totals = [0.0; SUMS];
+    for (total, sum) in totals.iter_mut().zip(sums) {
+        *total = sum.reduce_sum();
+    }
+    totals
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> Lanes<S> {
+    if let Some(whole) = values.first_chunk::<LANES>() {
+        return Lanes::from_slice(simd, whole);
+    }
+    std::hint::cold_path();
+    let mut padded = [padding; LANES];
+    padded[..values.len()].copy_from_slice(values);
+    Lanes::from_slice(simd, &padded)
+}
+
+/// `value` in every lane of a vector like this one.
+#[inline(always)]
+pub(crate) fn like<S: Simd>(lanes: Lanes<S>, value: f64) -> Lanes<S> {
+    Lanes::splat(lanes.simd, value)
+}
+
+/// The weighted total of `|y, p| loss` over a piece; `None` if a row fails the condition after `if`.
+macro_rules! total_loss {
+    ($piece:expr, |$y:ident, $p:ident| $loss:expr) => {
+        fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, #[inline(always)] |[$y, $p], w| [$loss * w])
+        })[0]
+    };
+    ($piece:expr, |$y:ident, $p:ident| $loss:expr, if $admits:expr) => {{
+        let [total, refused] = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, #[inline(always)] |[$y, $p], w| {
+                [$loss * w, $admits.select($crate::terms::like(w, 0.0), w)]
+            })
+        });
+        (refused == 0.0).then_some(total)
+    }};
+}
+pub(crate) use total_loss;
