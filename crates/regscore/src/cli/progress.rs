@@ -86,5 +86,5 @@ pub(super) fn closing_line(rows: u64, bytes: u64, elapsed: Duration) -> String {
 }
 
 pub(super) fn rate(value: f64) -> String {
-    if value < 1.0 { format!("{value:.3}") } else { significant(value, 3) }
+    significant(value, if value < 1.0 { 2 } else { 3 })
 }

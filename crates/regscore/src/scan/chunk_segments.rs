@@ -16,7 +16,7 @@ use crate::Result;
 
 /// A pile holds rows until each of its segments has about this many, within the bounds below.
 const ROWS_A_SEGMENT: usize = 128;
-const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 14..=1 << 16;
+const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 14..=1 << 15;
 /// Past this many segments, there are `PILES` piles.
 const MANY_SEGMENTS: usize = 1 << 12;
 const PILES: usize = 64;

@@ -6,7 +6,9 @@ use regscore_core::wording::counted;
 use regscore_io::{Batch, Key, Keys, Origin};
 
 use super::key_ids::LEAD;
-use super::labels::{LabelTable, Matched, describe_id, hash_on, missing_id, same_value};
+use super::labels::{LabelTable, describe_id, hash_on, same_value};
+use super::load_labels::missing_id;
+use super::matched::Matched;
 use super::plan::Plan;
 use crate::{Error, Result};
 

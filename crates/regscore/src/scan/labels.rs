@@ -4,26 +4,28 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use regscore_core::prefetch;
-use regscore_io::{Batch, Columns, Interner, Key, KeyValue, Keys, Origin, Selection};
+use regscore_io::{Interner, Key, KeyValue, Keys};
 
+use super::Workers;
 use super::key_ids::{LEAD, scramble};
-use super::pipeline::{Job, Opened, Place, Run, lock};
-use super::plan::{Binding, Plan, Side};
-use super::row_rules::{Named, Scored};
+use super::matched::Matched;
+use super::pipeline::lock;
+use super::plan::Plan;
 use crate::{Error, Result};
 
 /// A label's number is its page's, then its place in that page in this many bits.
 const PAGE_BITS: u32 = 12;
-const PAGE_ROWS: usize = 1 << PAGE_BITS;
+pub(super) const PAGE_ROWS: usize = 1 << PAGE_BITS;
+pub(super) const MOST_PAGES: usize = (1 << (32 - PAGE_BITS)) - 1;
 
 /// Consecutive labels. A row's words lie together, so that one cache miss finds its id and its actual.
 pub(super) struct Page {
     /// Each row's ids, then its numbers, then its keys.
-    words: Box<[u64]>,
+    pub words: Box<[u64]>,
     /// The long texts of its ids, and of its keys.
     pub texts: Box<[Keys; 2]>,
-    input: usize,
-    rows_before: u64,
+    pub input: usize,
+    pub rows_before: u64,
 }
 
 /// How many columns of each kind a label has.
@@ -46,50 +48,8 @@ pub(super) struct LabelTable {
     matched: Mutex<Vec<Matched>>,
 }
 
-/// A bit for each label that a prediction has met.
-pub(super) struct Matched {
-    bits: Vec<u64>,
-    /// The earliest label that was met twice.
-    pub repeated: Option<u32>,
-}
-
-impl Matched {
-    #[inline(always)]
-    pub fn prefetch(&self, label: u32) {
-        prefetch(self.bits.as_ptr().wrapping_add(label as usize / 64));
-    }
-
-    #[inline(always)]
-    pub fn has(&self, label: u32) -> bool {
-        self.bits[label as usize / 64] >> (label % 64) & 1 == 1
-    }
-
-    #[inline(always)]
-    pub fn add(&mut self, label: u32) {
-        if self.has(label) {
-            self.repeated = self.repeated.into_iter().chain([label]).min();
-        }
-        self.bits[label as usize / 64] |= 1 << (label % 64);
-    }
-
-    pub fn count(&self) -> u64 {
-        self.bits.iter().map(|word| u64::from(word.count_ones())).sum()
-    }
-
-    fn merge(mut self, other: Self) -> Self {
-        let shared = self.bits.iter().zip(&other.bits).map(|(mine, theirs)| mine & theirs);
-        let first = shared
-            .enumerate()
-            .find(|(_, both)| *both != 0)
-            .map(|(word, both)| 64 * word as u32 + both.trailing_zeros());
-        self.repeated = [self.repeated, other.repeated, first].into_iter().flatten().min();
-        self.bits.iter_mut().zip(other.bits).for_each(|(mine, theirs)| *mine |= theirs);
-        self
-    }
-}
-
 impl Shape {
-    fn words(self) -> usize {
+    pub fn words(self) -> usize {
         self.ids + self.numbers + self.keys + self.shown
     }
 }
@@ -118,142 +78,43 @@ pub(super) fn describe_id(parts: impl Iterator<Item = Option<String>>) -> String
     parts.map(|part| format!("{:?}", part.unwrap_or_default())).collect::<Vec<_>>().join("/")
 }
 
-/// The first row of the batch that lacks part of its id.
-pub(super) fn missing_id(plan: &Plan, batch: &Batch) -> Option<(usize, Error)> {
-    let columns = batch.ids().iter().zip(&plan.on).filter(|(ids, _)| ids.rows.contains(&Key::NULL));
-    let (row, name) = columns
-        .filter_map(|(ids, name)| Some((ids.rows.iter().position(|&id| id == Key::NULL)?, name)))
-        .min()?;
-    Some((
-        row,
-        Error::new("the id is missing").in_column(name).hint("Every row needs an id to be matched by."),
-    ))
-}
-
-struct Load<'a> {
-    plan: &'a Plan,
-    shape: Shape,
-}
-
-impl Job for Load<'_> {
-    type Binding = Binding;
-    type Fold = Vec<Page>;
-    type Partial = Vec<Page>;
-    type Total = Vec<Page>;
-
-    fn bind(&self, input: usize, columns: &Columns<'_>) -> Result<(Selection, Binding)> {
-        self.plan.bind(Side::Labels, input, columns)
-    }
-
-    fn start(&self, _: &Binding) -> Vec<Page> {
-        Vec::new()
-    }
-
-    fn take(&self, pages: &mut Vec<Page>, batch: &Batch, origin: &dyn Origin) -> Result<()> {
-        let (plan, shape) = (self.plan, self.shape);
-        // Here, where the message can name the labels' file and row.
-        let named = |column: usize| {
-            Some(&plan.numbers[column])
-                .filter(|column| column.side == Side::Labels)
-                .map(|column| Named { name: &column.name, values: batch.numbers(column.slot) })
+impl LabelTable {
+    /// An error if two labels have one id.
+    pub fn new(plan: &Plan, shape: Shape, pages: Vec<Page>, workers: &Workers) -> Result<Self> {
+        let rows = pages.iter().map(|page| page.words.len() / shape.words()).sum::<usize>();
+        let table = Self {
+            shape,
+            slots: bytemuck::zeroed_vec(2 * rows + 1),
+            number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
+            matched: Mutex::default(),
+            pages,
         };
-        let faults = plan.targets.iter().filter_map(|target| {
-            let scored = Scored {
-                actual: named(target.actual)?,
-                weight: plan.weight.and_then(named),
-                predictions: Vec::new(),
-                skip_missing: plan.skip_missing,
-            };
-            scored.mark_usable(&mut Vec::new()).err()
-        });
-        if let Some((row, error)) =
-            missing_id(plan, batch).into_iter().chain(faults).min_by_key(|fault| fault.0)
-        {
-            return Err(batch.locate(origin, row, error));
-        }
-        for start in (0..batch.len()).step_by(PAGE_ROWS) {
-            let rows = start..batch.len().min(start + PAGE_ROWS);
-            let mut words = vec![0; rows.len() * shape.words()].into_boxed_slice();
-            let mut texts = Box::new([Keys::new(true), Keys::new(false)]);
-            let ids = batch.ids().iter().enumerate().map(|(column, ids)| (column, ids, 0));
-            let keys = (0..shape.keys + shape.shown)
-                .map(|slot| (shape.ids + shape.numbers + slot, batch.keys(slot), 1));
-            for (column, keys, kind) in ids.chain(keys) {
-                let cells = words.chunks_exact_mut(shape.words()).zip(&keys.rows[rows.clone()]);
-                cells.for_each(|(row, &key)| row[column] = texts[kind].adopt(key, keys).0);
-            }
-            for slot in 0..shape.numbers {
-                let cells = words.chunks_exact_mut(shape.words()).zip(&batch.numbers(slot)[rows.clone()]);
-                cells.for_each(|(row, value)| row[shape.ids + slot] = value.to_bits());
-            }
-            pages.push(Page { words, texts, input: 0, rows_before: batch.rows_before() + start as u64 });
-        }
-        Ok(())
-    }
-
-    fn finish(&self, pages: Vec<Page>, _: &Batch) -> Result<Vec<Page>> {
-        Ok(pages)
-    }
-
-    fn commit(&self, total: &mut Vec<Page>, pages: Vec<Page>, place: &Place) -> Result<()> {
-        total.extend(pages.into_iter().map(|page| Page {
-            input: place.input,
-            rows_before: place.rows_before + page.rows_before,
-            ..page
-        }));
-        if total.len() >= 1 << (32 - PAGE_BITS) {
-            return Err(Error::new("there are too many labels to index")
-                .hint("Score the data in parts with --save, and merge the states."));
-        }
-        Ok(())
-    }
-}
-
-pub(super) fn load(plan: &Plan, run: &Run<'_>, first: Opened<Binding>) -> Result<LabelTable> {
-    let count =
-        |columns: &[super::plan::Column]| columns.iter().filter(|column| column.side == Side::Labels).count();
-    let has_split = matches!(plan.sets.column, Some((Side::Labels, _)));
-    let shape = Shape {
-        ids: plan.on.len(),
-        numbers: count(&plan.numbers),
-        keys: count(&plan.by) + usize::from(has_split),
-        shown: count(&plan.shown),
-    };
-    let pages = run.drive(&Load { plan, shape }, &plan.label_inputs, first, Vec::new())?;
-    let rows = pages.iter().map(|page| page.words.len() / shape.words()).sum::<usize>();
-    let table = LabelTable {
-        shape,
-        slots: bytemuck::zeroed_vec(2 * rows + 1),
-        number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
-        matched: Mutex::default(),
-        pages,
-    };
-    // The earliest, so that the message does not depend on which thread came first.
-    let repeated = AtomicU32::new(u32::MAX);
-    run.workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, &repeated))?;
-    match repeated.into_inner() {
-        u32::MAX => Ok(table),
-        first => {
-            let again = table
-                .labels()
-                .filter(|&label| label > first)
-                .find(|&label| table.same_id(first, label))
-                .unwrap_or(first);
-            let ((file, row), (first_file, first_row)) = (table.place(plan, again), table.place(plan, first));
-            let earlier = if first_file == file {
-                format!("row {first_row}")
-            } else {
-                format!("{first_file}, row {first_row}")
-            };
-            Err(Error::new(format!("duplicate id {}, which {earlier} has too", table.describe(first)))
+        // The earliest, so that the message does not depend on which thread came first.
+        let repeated = AtomicU32::new(u32::MAX);
+        workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, &repeated))?;
+        match repeated.into_inner() {
+            u32::MAX => Ok(table),
+            first => {
+                let again = table
+                    .labels()
+                    .filter(|&label| label > first)
+                    .find(|&label| table.same_id(first, label))
+                    .unwrap_or(first);
+                let ((file, row), (first_file, first_row)) =
+                    (table.place(plan, again), table.place(plan, first));
+                let earlier = if first_file == file {
+                    format!("row {first_row}")
+                } else {
+                    format!("{first_file}, row {first_row}")
+                };
+                Err(Error::new(format!("duplicate id {}, which {earlier} has too", table.describe(first)))
                 .hint("Each id may have one label. If it takes several columns to tell rows apart, give --on for each.")
                 .at(row, None)
                 .in_file(file))
+            }
         }
     }
-}
 
-impl LabelTable {
     #[inline(always)]
     pub fn row(&self, label: u32) -> (&[u64], &Page) {
         let (page, width) = (&self.pages[(label >> PAGE_BITS) as usize], self.shape.words());
@@ -337,7 +198,7 @@ impl LabelTable {
 
     pub fn lend_matched(&self) -> Matched {
         let spare = lock(&self.matched).pop();
-        spare.unwrap_or_else(|| Matched { bits: vec![0; self.pages.len() * PAGE_ROWS / 64], repeated: None })
+        spare.unwrap_or_else(|| Matched::none_of(self.pages.len() * PAGE_ROWS))
     }
 
     pub fn return_matched(&self, matched: Matched) {

@@ -7,6 +7,8 @@ mod guess;
 mod join;
 mod key_ids;
 mod labels;
+mod load_labels;
+mod matched;
 mod options;
 mod pipeline;
 mod plan;
@@ -89,7 +91,7 @@ impl Scan {
         let all_inputs = || plan.inputs.iter().chain(&plan.label_inputs);
         observer.start(all_inputs().map(|input| input.size()).sum());
         let run = Run::new(Workers::new(plan.threads), &plan.read, observer);
-        let labels = self.labels.map(|first| labels::load(plan, &run, first)).transpose()?;
+        let labels = self.labels.map(|first| load_labels::load(plan, &run, first)).transpose()?;
         let (mut state, fetched_later) = score::score(plan, labels.as_ref(), &run, self.predictions)?;
         fetch_shown(plan, &mut state, &fetched_later)?;
         all_inputs().try_for_each(|input| input.check_unchanged())?;

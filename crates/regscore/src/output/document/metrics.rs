@@ -166,10 +166,11 @@ fn intervals(report: &Report, names: &Names) -> Table {
 fn sources(report: &Report) -> Block {
     let targets = report.settings.models.chunk_by(|a, b| a.actual == b.actual).map(|models| {
         let predicted = listed(models.iter().map(|model| Names::short(&model.predicted)), 8);
-        format!("actual {}, predicted {predicted}", Names::short(&models[0].actual))
+        format!("{} (actual), {predicted} (predicted)", Names::short(&models[0].actual))
     });
     let mut parts: Vec<_> = targets.collect();
-    parts.extend(report.settings.weight.as_deref().map(|weight| format!("weight {}", Names::short(weight))));
+    parts
+        .extend(report.settings.weight.as_deref().map(|weight| format!("{} (weight)", Names::short(weight))));
     let files = match report.inputs.len() {
         0 | 1 => String::new(),
         files if files <= report.sets().count() => format!(" From {files} files."),
