@@ -34,8 +34,16 @@ impl<R: BufRead> Read for GzipMembers<R> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         while let Some(member) = &mut self.0 {
             let count = member.read(buffer)?;
-            if count > 0 || buffer.is_empty() || member.get_mut().fill_buf()?.is_empty() {
+            if count > 0 || buffer.is_empty() {
                 return Ok(count);
+            }
+            // Zeros may pad a member, as gzip itself allows.
+            let rest = member.get_mut();
+            while rest.fill_buf()?.first() == Some(&0) {
+                rest.consume(1);
+            }
+            if rest.fill_buf()?.is_empty() {
+                break;
             }
             self.0 = self.0.take().and_then(|ended| Self::of(ended.into_inner()).0);
         }

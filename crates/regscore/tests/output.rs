@@ -45,7 +45,7 @@ fn the_default_table_is_short() {
     let report = houses(false);
     assert_has(
         &words(&report),
-        &["Rows scored 4 MAE 15.00", "RMSE 18.71", "R² 0.9720", "actual price, predicted guess"],
+        &["Rows scored 4 MAE 15.00", "RMSE 18.71", "R² 0.9720", "price (actual), guess (predicted)"],
     );
     assert!(plain(&report).lines().count() <= 18);
     assert!(table(&report).contains('\x1b'));
@@ -80,7 +80,7 @@ fn every_part_is_in_every_format_for_people() {
     for text in [words(&report), markdown(&report), html(&report)] {
         assert_has(
             &text,
-            &["Gate failed for x0 on x1", "Gate held", "Pinball 0.9", "weight xw", "Pooled from 3 files"],
+            &["Gate failed for x0 on x1", "Gate held", "Pinball 0.9", "xw (weight)", "Pooled from 3 files"],
         );
         assert_has(
             &text,

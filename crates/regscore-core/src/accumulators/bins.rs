@@ -6,7 +6,7 @@ use crate::Block;
 
 /// The errors, binned by the size of the prediction.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PredictionBins(Buckets<LeadingBits<1024, 0>, 7>);
+pub struct PredictionBins(Buckets<LeadingBits<1024, 0>, 8, 7>);
 
 /// Rows with neighbouring predictions. Means are weighted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -32,7 +32,7 @@ impl Accumulator for PredictionBins {
             block,
             |_, p| bits(p),
             #[inline(always)]
-            |y, p, w| [w * p, w * (y - p), w * (y - p).abs(), w * (y - p) * (y - p), 1.0, w, w * w],
+            |y, p, w| [w * p, w * (y - p), w * (y - p).abs(), w * (y - p) * (y - p), 1.0, w, w * w, 0.0],
         );
     }
 
@@ -44,21 +44,23 @@ impl Accumulator for PredictionBins {
 impl PredictionBins {
     /// Every occupied bin, from the lowest predictions up.
     pub fn bins(&self) -> Vec<Bin> {
-        let bin =
-            |(key, [predicted, error, absolute, squared, rows, weight, squared_weight]): (u64, [f64; 7])| {
-                let (from, to) = bounds(key, self.0.level());
-                Bin {
-                    rows: rows as u64,
-                    predicted: (predicted / weight).max(from).min(to),
-                    mean_residual: error / weight,
-                    mae: absolute / weight,
-                    rmse: (squared / weight).sqrt(),
-                    from,
-                    to,
-                    weight,
-                    squared_weight,
-                }
-            };
+        let bin = |(key, [predicted, error, absolute, squared, rows, weight, squared_weight, _]): (
+            u64,
+            [f64; 8],
+        )| {
+            let (from, to) = bounds(key, self.0.level());
+            Bin {
+                rows: rows as u64,
+                predicted: (predicted / weight).max(from).min(to),
+                mean_residual: error / weight,
+                mae: absolute / weight,
+                rmse: (squared / weight).sqrt(),
+                from,
+                to,
+                weight,
+                squared_weight,
+            }
+        };
         self.0.by_value().into_iter().map(bin).collect()
     }
 }

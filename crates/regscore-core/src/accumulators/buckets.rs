@@ -74,27 +74,26 @@ pub(super) fn bounds(bucket: u64, level: u32) -> (f64, f64) {
     (near.min(far), near.max(far))
 }
 
-/// `N` sums for each occupied bucket, in an open-addressed table.
+/// `N` sums for each occupied bucket, in an open-addressed table. Those past `USED` are zeros, which
+/// let a bucket be added as whole vectors.
 #[derive(Clone, Debug)]
-pub(super) struct Buckets<S: Scheme, const N: usize> {
+pub(super) struct Buckets<S: Scheme, const N: usize, const USED: usize = N> {
     level: u32,
     occupied: usize,
-    slots: Vec<(S::Key, [f64; N])>,
+    keys: Vec<S::Key>,
+    sums: Vec<[f64; N]>,
 }
 
-impl<S: Scheme, const N: usize> Default for Buckets<S, N> {
+impl<S: Scheme, const N: usize, const USED: usize> Default for Buckets<S, N, USED> {
     fn default() -> Self {
         Self::with_room(*S::LEVELS.start(), 0)
     }
 }
 
-impl<S: Scheme, const N: usize> Buckets<S, N> {
+impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
     fn with_room(level: u32, buckets: usize) -> Self {
-        Self {
-            level,
-            occupied: 0,
-            slots: vec![(S::VACANT, [0.0; N]); (4 * buckets).next_power_of_two().max(4)],
-        }
+        let slots = (4 * buckets).next_power_of_two().max(4);
+        Self { level, occupied: 0, keys: vec![S::VACANT; slots], sums: vec![[0.0; N]; slots] }
     }
 
     pub fn level(&self) -> u32 {
@@ -138,7 +137,7 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
         buckets: &mut [S::Key],
         homes: &mut [usize],
     ) {
-        let (level, slots) = (self.level, self.slots.len());
+        let (level, slots) = (self.level, self.keys.len());
         for ((&y, &p), (bucket, home)) in
             piece.actual.iter().zip(piece.predicted).zip(buckets.iter_mut().zip(homes))
         {
@@ -156,48 +155,33 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
         terms: impl Iterator<Item = [f64; N]>,
         strays: &mut Vec<usize>,
     ) {
-        let slots = &mut self.slots[..];
+        let (keys, sums) = (&self.keys[..], &mut self.sums[..self.keys.len()]);
         for (row, ((bucket, &home), terms)) in buckets.iter().zip(homes).zip(terms).enumerate() {
-            match slots.get_mut(home) {
-                Some(slot) if slot.0 == *bucket => {
-                    slot.1 = std::array::from_fn(|index| slot.1[index] + terms[index])
-                }
-                _ => {
-                    std::hint::cold_path();
-                    strays.push(row);
-                }
+            if keys.get(home) == Some(bucket) {
+                sums[home] = std::array::from_fn(|index| sums[home][index] + terms[index]);
+            } else {
+                std::hint::cold_path();
+                strays.push(row);
             }
         }
     }
 
     /// Call [`Self::settle`] after each few thousand of these.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, key: S::Key, terms: [f64; N]) {
-        let bucket = S::bucket(key, self.level);
-        let home = S::home(bucket, self.level, self.slots.len()) & (self.slots.len() - 1);
-        let slot = &mut self.slots[home];
-        let sums = if slot.0 == bucket { &mut slot.1 } else { self.find_or_insert(bucket) };
-        for (sum, term) in sums.iter_mut().zip(terms) {
-            *sum += term;
+        if 3 * self.occupied >= self.keys.len() {
+            self.rebuild(self.level);
         }
+        let (bucket, mask) = (S::bucket(key, self.level), self.keys.len() - 1);
+        let mut index = S::home(bucket, self.level, self.keys.len()) & mask;
+        while self.keys[index] != bucket && self.keys[index] != S::VACANT {
+            index = (index + ((S::hash(bucket) >> 20) as usize | 1)) & mask;
+        }
+        self.occupied += usize::from(std::mem::replace(&mut self.keys[index], bucket) == S::VACANT);
+        self.sums[index].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
     }
 
     #[inline(never)]
-    fn find_or_insert(&mut self, bucket: S::Key) -> &mut [f64; N] {
-        if 3 * self.occupied >= self.slots.len() {
-            self.rebuild(self.level);
-        }
-        let (mask, stride) = (self.slots.len() - 1, (S::hash(bucket) >> 20) as usize | 1);
-        let mut index = S::home(bucket, self.level, self.slots.len()) & mask;
-        while self.slots[index].0 != bucket && self.slots[index].0 != S::VACANT {
-            index = (index + stride) & mask;
-        }
-        let slot = &mut self.slots[index];
-        self.occupied += usize::from(slot.0 == S::VACANT);
-        slot.0 = bucket;
-        &mut slot.1
-    }
-
     fn rebuild(&mut self, level: u32) {
         let old = std::mem::replace(self, Self::with_room(level, self.occupied));
         old.entries().for_each(|(key, sums)| self.add(key, sums));
@@ -234,7 +218,11 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
     }
 
     fn entries(&self) -> impl Iterator<Item = (S::Key, [f64; N])> + '_ {
-        self.slots.iter().copied().filter(|slot| slot.0 != S::VACANT)
+        self.keys
+            .iter()
+            .zip(&self.sums)
+            .filter(|(key, _)| **key != S::VACANT)
+            .map(|(key, sums)| (*key, *sums))
     }
 
     pub fn by_key(&self) -> Vec<(S::Key, [f64; N])> {
@@ -244,7 +232,7 @@ impl<S: Scheme, const N: usize> Buckets<S, N> {
     }
 }
 
-impl<S: Scheme<Key = u64>, const N: usize> Buckets<S, N> {
+impl<S: Scheme<Key = u64>, const N: usize, const USED: usize> Buckets<S, N, USED> {
     /// From the lowest value to the highest.
     pub fn by_value(&self) -> Vec<(u64, [f64; N])> {
         let mut entries: Vec<_> = self.entries().collect();
@@ -253,28 +241,31 @@ impl<S: Scheme<Key = u64>, const N: usize> Buckets<S, N> {
     }
 }
 
-impl<S: Scheme, const N: usize> PartialEq for Buckets<S, N> {
+impl<S: Scheme, const N: usize, const USED: usize> PartialEq for Buckets<S, N, USED> {
     fn eq(&self, other: &Self) -> bool {
         self.level == other.level && self.by_key() == other.by_key()
     }
 }
 
 /// Saved as the level, the keys in order, and their sums end to end: nothing of the table's layout.
-impl<S: Scheme, const N: usize> Serialize for Buckets<S, N> {
+impl<S: Scheme, const N: usize, const USED: usize> Serialize for Buckets<S, N, USED> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
         let (keys, sums): (Vec<_>, Vec<_>) = self.by_key().into_iter().unzip();
-        (self.level, keys, sums.as_flattened()).serialize(serializer)
+        let sums: Vec<_> = sums.iter().flat_map(|sums| &sums[..USED]).collect();
+        (self.level, keys, sums).serialize(serializer)
     }
 }
 
-impl<'de, S: Scheme, const N: usize> Deserialize<'de> for Buckets<S, N> {
+impl<'de, S: Scheme, const N: usize, const USED: usize> Deserialize<'de> for Buckets<S, N, USED> {
     fn deserialize<R: Deserializer<'de>>(deserializer: R) -> Result<Self, R::Error> {
         let (level, keys, sums) = <(u32, Vec<S::Key>, Vec<f64>)>::deserialize(deserializer)?;
-        if !S::LEVELS.contains(&level) || keys.len() * N != sums.len() {
+        if !S::LEVELS.contains(&level) || keys.len() * USED != sums.len() {
             return Err(R::Error::custom("inconsistent buckets"));
         }
         let mut buckets = Self::with_room(level, keys.len());
-        keys.into_iter().zip(sums.as_chunks::<N>().0).for_each(|(key, sums)| buckets.add(key, *sums));
+        for (key, sums) in keys.into_iter().zip(sums.chunks(USED)) {
+            buckets.add(key, std::array::from_fn(|index| sums.get(index).copied().unwrap_or(0.0)));
+        }
         Ok(buckets)
     }
 }

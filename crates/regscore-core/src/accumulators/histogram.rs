@@ -4,9 +4,9 @@ use super::Accumulator;
 use super::buckets::{Buckets, LeadingBits, bits, bounds};
 use crate::Block;
 
-/// The weight of the signed residuals, by size. Exact up to 4,096 distinct values.
+/// The weight of the signed residuals, by size. Exact up to 2,048 distinct values.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ResidualHistogram(Buckets<LeadingBits<4096, 0>, 1>);
+pub struct ResidualHistogram(Buckets<LeadingBits<2048, 0>, 1>);
 
 impl Accumulator for ResidualHistogram {
     fn update(&mut self, block: Block<'_>) {

@@ -24,7 +24,7 @@ fn the_median_is_exact_up_to_100_000_rows_and_close_beyond() {
 
 #[test]
 fn quantiles_are_exact_on_few_rows_and_close_on_many() {
-    for (count, tolerance) in [(4096, 0.0), (32_768, 0.005)] {
+    for (count, tolerance) in [(2048, 0.0), (32_768, 0.005)] {
         let mut rng = Rng(2);
         let rows = Rows::from_fn(count, |_| (rng.student(3.0), 0.0));
         let distribution = rows.accumulate::<ResidualHistogram>().distribution();

@@ -10,6 +10,7 @@ use crate::{Layout, Result};
 /// Consecutive rows of one row group.
 pub(super) struct Piece {
     pub group: usize,
+    pub first_row: usize,
     pub rows: usize,
     /// For part of a row group, the pages of each number column and then each key column.
     pub spans: Vec<PageSpan>,
@@ -56,18 +57,21 @@ impl Planner {
         if rows == 0 && chunks.clone().any(|chunk| chunk.num_values() != 0) {
             return Err(miscounted());
         }
-        // The Arrow reader would have to decode its way to each piece's first row.
-        if rows <= 2 * self.chunk_rows || !table.is_all_flat(group, &self.layout) {
+        // A list's pages don't say how many rows they hold.
+        if rows <= 2 * self.chunk_rows || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
+        {
             self.group += 1;
-            return Ok(Piece { group, rows, spans: Vec::new() });
+            return Ok(Piece { group, first_row: 0, rows, spans: Vec::new() });
         }
         let (start, mut walkers) = match self.split.take() {
             Some(split) => split,
             None => (0, chunks.map(|chunk| PageWalker::new(&table.file, chunk)).collect::<Result<_>>()?),
         };
         let starts = walkers.iter_mut().map(|walker| walker.seek(start)).collect::<Result<Vec<_>>>()?;
+        // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
+        let least = if table.is_all_flat(group, &self.layout) { 0 } else { rows / 32 };
         // To the end of the longest page that has been reached, so that no page is decoded many times.
-        let aim = rows.min(start + self.chunk_rows);
+        let aim = rows.min(start + self.chunk_rows.max(least));
         let end = walkers
             .iter_mut()
             .try_fold(aim, |end, walker| walker.seek(aim - 1).map(|page| end.max(page.rows.end)))?
@@ -89,6 +93,6 @@ impl Planner {
         } else {
             self.split = Some((end, walkers));
         }
-        Ok(Piece { group, rows: end - start, spans })
+        Ok(Piece { group, first_row: start, rows: end - start, spans })
     }
 }

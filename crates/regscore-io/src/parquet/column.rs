@@ -13,7 +13,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use super::hybrid::{Codes, decode_presence};
 use super::miscounted;
 use super::pages::{PageSpan, Pages};
-use super::plain::{Decode, PageParts, short};
+use super::plain::{Decode, PageParts};
 use crate::file_bytes::FileBytes;
 use crate::{Error, Result};
 
@@ -164,11 +164,15 @@ impl<T: Pod> FlatColumn<T> {
         let mut bytes = PageParts { current: page.buffer().clone(), rest };
         let level_bytes = match page {
             Page::DictionaryPage { .. } => {
-                // Each entry takes at least a byte.
-                let entries =
-                    Some(rows).filter(|&entries| entries <= bytes.current.len()).ok_or_else(short)?;
-                self.dictionary = bytemuck::zeroed_vec(entries);
-                return bytes.decode(&mut self.dictionary, None, plain);
+                // Grown a block at a time: that spares clearing it first, and trusting its claimed size.
+                let mut block = [self.null; 512];
+                self.dictionary = Vec::with_capacity(rows.min(1 << 18));
+                while self.dictionary.len() < rows {
+                    let block = &mut block[..(rows - self.dictionary.len()).min(512)];
+                    bytes.decode(block, self.width, plain)?;
+                    self.dictionary.extend_from_slice(block);
+                }
+                return Ok(());
             }
             Page::DataPage { .. } if !self.is_optional => 0,
             Page::DataPage { def_level_encoding: Encoding::RLE, .. } => bytes.take(4)?.get_u32_le(),

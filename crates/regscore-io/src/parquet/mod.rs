@@ -12,7 +12,7 @@ mod values;
 
 use std::sync::Arc;
 
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions};
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, RowSelection};
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetStatisticsPolicy};
 
 use chunks::{Piece, Planner};
@@ -22,7 +22,7 @@ use pages::PageBytes;
 use values::{KeyType, NumberType};
 
 use crate::arrays::{Fields, KeyDecoder, decode_numbers};
-use crate::batch::{BATCH_ROWS, FirstFault};
+use crate::batch::{BATCH_ROWS, FirstFault, Wanted};
 use crate::file_bytes::FileBytes;
 use crate::source::Request;
 use crate::text::NumberFormat;
@@ -121,33 +121,27 @@ impl Table {
     ) -> Result<()> {
         let group = piece.group;
         let mut spans = piece.spans.iter().copied();
+        let by_arrow = |column| {
+            let end = piece.first_row + piece.rows;
+            let rows = RowSelection::from_consecutive_ranges(std::iter::once(piece.first_row..end), end);
+            self.arrow_column(group, column, Some(rows).filter(|_| !piece.spans.is_empty()))
+        };
         let (mut numbers, mut keys) = (Vec::new(), Vec::new());
-        for wanted in &layout.numbers {
-            let chunk = self.column_chunk(group, wanted.column);
-            numbers.push(match self.flat_type(group, wanted.column, NumberType::of) {
-                Some(stored) => NumberColumn::Flat(
-                    Box::new(FlatColumn::new(
-                        &self.file,
-                        chunk,
-                        spans.next(),
-                        f64::NAN,
-                        Some(stored.width()),
-                    )?),
-                    stored,
-                ),
-                None => NumberColumn::Arrow(self.arrow_column(group, wanted.column, None)?),
+        for &Wanted { column, .. } in &layout.numbers {
+            let (chunk, span) = (self.column_chunk(group, column), spans.next());
+            let flat =
+                |stored: NumberType| FlatColumn::new(&self.file, chunk, span, f64::NAN, Some(stored.width()));
+            numbers.push(match self.flat_type(group, column, NumberType::of) {
+                Some(stored) => NumberColumn::Flat(flat(stored)?.into(), stored),
+                None => NumberColumn::Arrow(by_arrow(column)?),
             });
         }
-        for wanted in &layout.keys {
-            let chunk = self.column_chunk(group, wanted.column);
-            keys.push(match self.flat_type(group, wanted.column, KeyType::of) {
-                Some(stored) => KeyColumn::Flat(
-                    Box::new(FlatColumn::new(&self.file, chunk, spans.next(), Key::NULL, None)?),
-                    stored,
-                ),
-                None => {
-                    KeyColumn::Arrow(self.arrow_column(group, wanted.column, None)?, KeyDecoder::default())
-                }
+        for &Wanted { column, .. } in &layout.keys {
+            let (chunk, span) = (self.column_chunk(group, column), spans.next());
+            let flat = || FlatColumn::new(&self.file, chunk, span, Key::NULL, None);
+            keys.push(match self.flat_type(group, column, KeyType::of) {
+                Some(stored) => KeyColumn::Flat(flat()?.into(), stored),
+                None => KeyColumn::Arrow(by_arrow(column)?, KeyDecoder::default()),
             });
         }
         for start in (0..piece.rows).step_by(BATCH_ROWS) {

@@ -118,14 +118,15 @@ impl Pages {
                 *buf =
                     snappy.decompress(buf, *def_levels_byte_len as usize + *rep_levels_byte_len as usize)?;
             }
-            (Some(snappy), Page::DataPage { buf, encoding: Encoding::PLAIN, .. }) => {
+            (
+                Some(snappy),
+                Page::DataPage { buf, encoding: Encoding::PLAIN, .. } | Page::DictionaryPage { buf, .. },
+            ) => {
                 *buf = rest
                     .and_then(|rest| Snappy::literals(buf, rest))
                     .map_or_else(|| snappy.decompress(buf, 0), Ok)?;
             }
-            (Some(snappy), Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) => {
-                *buf = snappy.decompress(buf, 0)?
-            }
+            (Some(snappy), Page::DataPage { buf, .. }) => *buf = snappy.decompress(buf, 0)?,
         }
         Ok(Some(page))
     }
@@ -137,7 +138,7 @@ pub(super) struct PagePlace {
     pub rows: Range<usize>,
 }
 
-/// Finds the data pages of a flat column by their headers alone.
+/// Finds the data pages of a column without lists by their headers alone.
 pub(super) struct PageWalker {
     bytes: Arc<PageBytes>,
     reader: SerializedPageReader<PageBytes>,

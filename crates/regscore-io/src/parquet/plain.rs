@@ -9,7 +9,7 @@ use crate::{Error, Result};
 /// Decodes plain values into all of a slice, and says how many bytes that took.
 pub(super) type Decode<'a, T> = dyn FnMut(&[u8], &mut [T]) -> Option<usize> + 'a;
 
-pub(super) fn short() -> Error {
+fn short() -> Error {
     Error::damaged("a page has fewer bytes than its values need")
 }
 

@@ -42,6 +42,7 @@ pub(super) struct Csv {
 struct Cells<'a> {
     csv: &'a Csv,
     text: &'a [u8],
+    marks: &'a [Marks],
     /// Where each field starts, and so one past where the field before it ends.
     starts: Vec<u32>,
     /// For each record, the index in `starts` of the record after it.
@@ -88,7 +89,14 @@ impl Parser for Csv {
 
     fn parse(&self, text: &[u8], index: &Separators, batch: &mut Batch, sink: &mut Sink<'_>) -> Result<u64> {
         let swallowing = first_swallowing_quote(text, index);
-        let mut cells = Cells { csv: self, text, starts: vec![0], record_ends: Vec::new(), rows: Vec::new() };
+        let mut cells = Cells {
+            csv: self,
+            text,
+            marks: &index.marks,
+            starts: vec![0],
+            record_ends: Vec::new(),
+            rows: Vec::new(),
+        };
         for (number, marks) in index.marks.chunks(BATCH_WORDS).enumerate() {
             cells.extend(marks, number * BATCH_WORDS * 64);
             let mut fault = FirstFault::default();
@@ -127,22 +135,6 @@ pub(super) fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<
     })
 }
 
-/// Writes `entry(bits)` as each lowest bit is cleared in turn, `STEP` at a time, and so past the last.
-#[inline(always)]
-fn write_bits<const STEP: usize>(mut bits: u64, mut out: &mut [u32], entry: impl Fn(u64) -> u32) {
-    loop {
-        let (step, later) = out.split_at_mut(STEP);
-        for slot in step {
-            *slot = entry(bits);
-            bits &= bits.wrapping_sub(1);
-        }
-        if bits == 0 {
-            return;
-        }
-        out = later;
-    }
-}
-
 impl Cells<'_> {
     /// Lists the marked bytes.
     fn extend(&mut self, marks: &[Marks], first_byte: usize) {
@@ -152,42 +144,56 @@ impl Cells<'_> {
             });
             let before = self.starts.len();
             self.starts.resize(before + fields + 16, 0);
-            self.record_ends.resize(records + 16, 0);
-            match (fields / marks.len(), records / marks.len()) {
-                (0..=3, _) => self.list::<5, 2>(marks, first_byte, before),
-                (4..=9, 0) => self.list::<11, 1>(marks, first_byte, before),
-                (4..=9, _) => self.list::<11, 5>(marks, first_byte, before),
-                (_, 0) => self.list::<16, 1>(marks, first_byte, before),
-                _ => self.list::<16, 8>(marks, first_byte, before),
+            match fields / marks.len() {
+                0..=3 => self.list::<5>(marks, first_byte, before),
+                4..=7 => self.list::<9>(marks, first_byte, before),
+                8..=10 => self.list::<12>(marks, first_byte, before),
+                _ => self.list::<16>(marks, first_byte, before),
             }
             self.starts.truncate(before + fields);
-            self.record_ends.truncate(records);
+            self.find_record_ends(before, records);
         });
     }
 
-    /// Each word writes a fixed number of entries, a little more than it usually has, and keeps those
-    /// that count: a loop of varying length would be mispredicted each time.
+    /// Each word writes `STEP` entries, a little more than it usually has, and keeps those that
+    /// count: a loop of varying length would be mispredicted each time.
     #[inline(always)]
-    fn list<const FIELDS: usize, const RECORDS: usize>(
-        &mut self,
-        marks: &[Marks],
-        first_byte: usize,
-        mut fields: usize,
-    ) {
-        let (starts, record_ends) = (&mut self.starts[..], &mut self.record_ends[..]);
-        let mut records = 0;
-        for (number, &Marks { separators, ends }) in marks.iter().enumerate() {
+    fn list<const STEP: usize>(&mut self, marks: &[Marks], first_byte: usize, mut listed: usize) {
+        let (text, starts) = (self.text, &mut self.starts[..]);
+        for (number, &Marks { separators, .. }) in marks.iter().enumerate() {
             let base = first_byte + 64 * number;
-            prefetch(self.text.as_ptr().wrapping_add(base));
-            let before = fields as u32;
-            write_bits::<RECORDS>(ends, &mut record_ends[records..], |bits| {
-                before + (separators & bits.wrapping_sub(1) & !bits).count_ones()
-            });
-            write_bits::<FIELDS>(separators, &mut starts[fields..], |bits| {
-                base as u32 + 1 + bits.trailing_zeros()
-            });
-            fields += separators.count_ones() as usize;
-            records += ends.count_ones() as usize;
+            prefetch(text.as_ptr().wrapping_add(base));
+            let (mut bits, mut next) = (separators, listed);
+            loop {
+                let mut offsets = [0; STEP];
+                for offset in &mut offsets {
+                    *offset = bits.trailing_zeros() + base as u32 + 1;
+                    bits &= bits.wrapping_sub(1);
+                }
+                starts[next..next + STEP].copy_from_slice(&offsets);
+                next += STEP;
+                if bits == 0 {
+                    break;
+                }
+            }
+            listed += separators.count_ones() as usize;
+        }
+    }
+
+    /// There are `count` of them, among the entries of `starts` from `first_new` on.
+    fn find_record_ends(&mut self, first_new: usize, count: usize) {
+        let (marks, starts) = (self.marks, &self.starts[..]);
+        let ends_record = |at: usize| marks[at / 64].ends >> (at % 64) & 1 == 1;
+        let follows_record =
+            |&field: &usize| starts.get(field).is_some_and(|&start| ends_record(start as usize - 1));
+        // If one ends wherever the header's width says, that accounts for all of them.
+        let expected = (1..=count).map(|record| record * self.csv.fields);
+        self.record_ends.clear();
+        if expected.clone().all(|field| follows_record(&field)) {
+            self.record_ends.extend(expected.map(|field| field as u32));
+        } else {
+            self.record_ends
+                .extend((first_new..starts.len()).filter(follows_record).map(|field| field as u32));
         }
     }
 

@@ -36,18 +36,33 @@ struct Carry {
     /// 1 if a quote may open after it, and 1 if it closed one.
     may_open: u64,
     closed: u64,
+    /// Not 0 once there has been a quote.
+    seen: u64,
 }
 
 impl Carry {
     /// The word's marks, its line ends quoted or not, and its bytes that follow a closing quote.
     #[inline(always)]
-    fn mark<S: Simd>(&mut self, bytes: u8x64<S>, delimiter: u8, feed_follows: bool) -> (Marks, u64, u64) {
-        let (feeds, returns) = (bytes.simd_eq(b'\n').to_bitmask(), bytes.simd_eq(b'\r').to_bitmask());
+    fn mark<S: Simd>(
+        &mut self,
+        bytes: u8x64<S>,
+        delimiter: u8,
+        next: impl Fn() -> Option<u8>,
+    ) -> (Marks, u64, u64) {
+        let (mut line_ends, mut returns) = (bytes.simd_eq(b'\n').to_bitmask(), 0);
+        if bytes.simd_eq(b'\r').any_true() {
+            returns = bytes.simd_eq(b'\r').to_bitmask();
+            line_ends |= returns & !(line_ends >> 1 | u64::from(next() == Some(b'\n')) << 63);
+        }
         let mut quotes = bytes.simd_eq(b'"').to_bitmask();
-        let line_ends = feeds | (returns & !(feeds >> 1 | u64::from(feed_follows) << 63));
         let separators = bytes.simd_eq(delimiter).to_bitmask() | line_ends;
+        // Only until the first quote: from then on, doing without costs less than guessing wrong.
+        self.seen |= quotes;
+        if self.seen == 0 {
+            self.may_open = separators >> 63;
+            return (Marks { separators, ends: line_ends }, line_ends, 0);
+        }
         let (inside, closing) = loop {
-            // Also where there is no quote: that costs less than guessing wrong about one.
             let inside = running_parity(quotes) ^ self.quoted;
             let closing = quotes & !inside;
             // A quote opens only at the start of a field, or as the second of a pair. Others are text.
@@ -63,6 +78,7 @@ impl Carry {
             quoted: (inside as i64 >> 63) as u64,
             may_open: (separators | closing) >> 63,
             closed: closing >> 63,
+            seen: self.seen,
         };
         (Marks { separators: separators & !inside, ends: line_ends & !inside }, line_ends, trailing)
     }
@@ -71,24 +87,15 @@ impl Carry {
 impl Separators {
     /// `last` is what follows the whole words, padded.
     #[inline(always)]
-    fn mark<S: Simd>(
-        simd: S,
-        words: &[[u8; 64]],
-        last: &[u8; 64],
-        feed_follows_words: bool,
-        delimiter: u8,
-    ) -> Self {
+    fn mark<S: Simd>(simd: S, words: &[[u8; 64]], last: &[u8; 64], text: &[u8], delimiter: u8) -> Self {
         let (mut marks, mut after_quotes, mut lines) =
             (bytemuck::zeroed_vec::<Marks>(words.len() + 1), Vec::new(), 0);
-        let mut carry = Carry { quoted: 0, may_open: 1, closed: 0 };
+        let mut carry = Carry { quoted: 0, may_open: 1, closed: 0, seen: 0 };
         for (number, slot) in marks.iter_mut().enumerate() {
             let word = words.get(number).unwrap_or(last);
             prefetch(word.as_ptr().wrapping_add(2048));
-            let feed_follows = words
-                .get(number + 1)
-                .map_or(feed_follows_words && number < words.len(), |next| next[0] == b'\n');
-            let (found, line_ends, mut trailing) =
-                carry.mark(u8x64::from_slice(simd, word), delimiter, feed_follows);
+            let next = || text.get(64 * (number + 1)).copied();
+            let (found, line_ends, mut trailing) = carry.mark(u8x64::from_slice(simd, word), delimiter, next);
             (*slot, lines) = (found, lines + u64::from(line_ends.count_ones()));
             while trailing != 0 {
                 std::hint::cold_path();
@@ -107,7 +114,7 @@ impl Separators {
         if is_last && text.last().is_some_and(|byte| !matches!(byte, b'\n' | b'\r')) {
             last[rest.len()] = b'\n';
         }
-        let mut found = dispatch!(Level::new(), simd => Self::mark(simd, words, &last, rest.starts_with(b"\n"), delimiter));
+        let mut found = dispatch!(Level::new(), simd => Self::mark(simd, words, &last, text, delimiter));
         found.whole = found
             .last_before(64 * found.marks.len(), |marks| marks.ends)
             .map_or(0, |end| text.len().min(end + 1));

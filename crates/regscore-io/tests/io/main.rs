@@ -9,6 +9,7 @@ mod limits;
 mod numbers;
 mod reading;
 mod reference;
+mod snappy_runs;
 mod text_tables;
 mod typed_columns;
 mod writers;

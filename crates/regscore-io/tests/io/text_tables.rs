@@ -111,6 +111,7 @@ fn encoded(rng: &mut Rng, text: &str) -> Vec<u8> {
     match rng.u8(..6) {
         0 => [gzip(first), gzip(second)].concat(),
         1 => [zstd(first), zstd(second)].concat(),
+        2 => [gzip(&bytes), vec![0; 9]].concat(),
         _ => bytes,
     }
 }

@@ -107,6 +107,9 @@ fn present(outcome: Outcome, args: &ReportArgs, closing: Option<String>) -> Resu
 
 /// Writes to standard output. A reader that has gone away is no error.
 fn print(write: impl FnOnce(&mut BufWriter<std::io::StdoutLock<'_>>) -> std::io::Result<()>) -> Result<()> {
+    // A larger pipe lets a long report be written while its reader is busy. It is no error if this is not one.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(std::io::stdout(), 1 << 20);
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {

@@ -15,8 +15,8 @@ use super::too_many_segments;
 use crate::Result;
 
 /// A pile holds rows until each of its segments has about this many, within the bounds below.
-const ROWS_A_SEGMENT: usize = 128;
-const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 14..=1 << 15;
+const ROWS_A_SEGMENT: usize = 96;
+const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 12..=1 << 15;
 /// Past this many segments, there are `PILES` piles.
 const MANY_SEGMENTS: usize = 1 << 12;
 const PILES: usize = 64;
@@ -40,6 +40,8 @@ struct Shape {
 
 #[derive(Default)]
 struct Pile {
+    /// How many segments it is likely to get.
+    expected: usize,
     held: Vec<Vec<u64>>,
     /// The values of each key column.
     values: Vec<KeyIds>,
@@ -51,7 +53,7 @@ struct Pile {
 
 impl ChunkSegments {
     pub fn new(keys: usize, models: usize) -> Self {
-        let (shape, piles) = (Shape { keys, models }, vec![Pile::default()]);
+        let (shape, piles) = (Shape { keys, models }, vec![Pile::expecting(128)]);
         Self { shape, piles, sorter: Sorter::default(), ids: Vec::new(), picked_keys: vec![Vec::new(); keys] }
     }
 
@@ -70,7 +72,7 @@ impl ChunkSegments {
         let columns: Vec<&[u64]> =
             keys.map(cast_slice).chain(numbers.iter().map(|values| cast_slice(values))).collect();
         if let [only] = &mut self.piles[..] {
-            only.hold(columns.into_iter(), 0);
+            only.hold(columns.into_iter());
         } else {
             self.ids.clear();
             self.ids.resize(rows, 0);
@@ -83,19 +85,20 @@ impl ChunkSegments {
             self.sorter.sort(&mut self.ids, PILES, columns.iter().copied());
             let sorted = &self.sorter.sorted[..columns.len()];
             for (pile, run) in self.piles[1..].iter_mut().zip(self.sorter.runs()) {
-                pile.hold(sorted.iter().map(|column| &column[run.clone()]), *HELD_ROWS.end());
+                pile.hold(sorted.iter().map(|column| &column[run.clone()]));
             }
         }
-        let are_many = self.piles.len() > 1;
-        for pile in &mut self.piles {
-            let segments = if are_many { MANY_SEGMENTS } else { pile.count() };
-            let most = (ROWS_A_SEGMENT * segments).clamp(*HELD_ROWS.start(), *HELD_ROWS.end());
-            if pile.held.first().is_some_and(|held| held.len() >= most) {
-                pile.flush(self.shape, &mut self.sorter, &mut self.ids);
-            }
+        let is_single = self.piles.len() == 1;
+        for pile in self.piles.iter_mut().filter(|pile| pile.rows() >= pile.room()) {
+            let (rows, known) = (pile.rows(), pile.count());
+            pile.flush(self.shape, &mut self.sorter, &mut self.ids);
+            // The fewer of these rows met a known segment, the more segments are still to come.
+            let met_known = rows - (pile.count() - known);
+            pile.expected = pile.count() * rows / met_known.max(1);
         }
-        if self.piles[0].count() > MANY_SEGMENTS {
-            self.piles.resize_with(1 + PILES, Pile::default);
+        if is_single && self.piles[0].count() > MANY_SEGMENTS {
+            let expected = self.piles[0].expected / PILES;
+            self.piles.resize_with(1 + PILES, || Pile::expecting(expected));
         }
     }
 
@@ -124,14 +127,28 @@ impl Pile {
         self.pairs.last().or(self.values.first()).map_or(0, |ids| ids.keys.len())
     }
 
-    /// `room` is how many rows to make room for at once.
-    fn hold<'a>(&mut self, columns: impl ExactSizeIterator<Item = &'a [u64]>, room: usize) {
-        self.held.resize_with(columns.len(), || Vec::with_capacity(room + room / 64));
+    fn expecting(expected: usize) -> Self {
+        Self { expected, ..Self::default() }
+    }
+
+    fn rows(&self) -> usize {
+        self.held.first().map_or(0, Vec::len)
+    }
+
+    /// The rows to hold before a flush.
+    fn room(&self) -> usize {
+        (ROWS_A_SEGMENT * self.expected).clamp(*HELD_ROWS.start(), *HELD_ROWS.end())
+    }
+
+    fn hold<'a>(&mut self, columns: impl ExactSizeIterator<Item = &'a [u64]>) {
+        let room = self.room();
+        // With enough over for the batch that fills it, or the room would double.
+        self.held.resize_with(columns.len(), || Vec::with_capacity(room + 256));
         self.held.iter_mut().zip(columns).for_each(|(held, column)| held.extend_from_slice(column));
     }
 
     fn flush(&mut self, shape: Shape, sorter: &mut Sorter, ids: &mut Vec<u32>) {
-        let Some(rows) = self.held.first().map(Vec::len).filter(|&rows| rows > 0) else { return };
+        let rows @ 1.. = self.rows() else { return };
         self.values.resize_with(shape.keys, KeyIds::default);
         self.pairs.resize_with(shape.keys - 1, KeyIds::default);
         ids.clear();

@@ -25,6 +25,8 @@ pub(super) struct Rows<'a> {
     pub upcoming: Vec<Option<usize>>,
     pub by: Vec<&'a Keys>,
     pub split: Option<&'a Keys>,
+    /// A row that is known to stop the run, unless an earlier one does.
+    pub fault: Option<(usize, Error)>,
     pub rows_before: u64,
     pub shown: &'a dyn Fn(usize) -> Vec<Option<String>>,
     pub locate: &'a dyn Fn(usize, Error) -> Error,
@@ -35,7 +37,7 @@ pub(super) struct Partial {
     pub segments: Vec<SegmentParts>,
     /// For a guarded set: whether its split column had training rows, and whether it had others.
     pub mixture: [bool; 2],
-    /// Of the scored columns, however the rows are cut into chunks.
+    /// Of the scored values of each row, however the rows are cut into chunks.
     pub digest: u64,
 }
 
@@ -96,12 +98,18 @@ impl Fold {
             self.classify(plan, split)?;
         }
         let faults = (0..plan.targets.len()).filter_map(|target| self.take_target(plan, target, rows).err());
-        if let Some((row, error)) = faults.min_by_key(|fault| fault.0) {
+        if let Some((row, error)) = rows.fault.clone().into_iter().chain(faults).min_by_key(|fault| fault.0) {
             return Err((rows.locate)(row, error));
         }
-        for (column, values) in rows.numbers.iter().enumerate().filter(|_| plan.fingerprints) {
-            let terms = values.iter().map(|value| scramble(value.to_bits() ^ column as u64));
-            self.partial.digest = terms.fold(self.partial.digest, u64::wrapping_add);
+        if plan.fingerprints {
+            let mut hashes = vec![0; rows.numbers[0].len()];
+            for values in &rows.numbers {
+                hashes
+                    .iter_mut()
+                    .zip(*values)
+                    .for_each(|(hash, value)| *hash = scramble(*hash ^ value.to_bits()));
+            }
+            self.partial.digest = hashes.into_iter().fold(self.partial.digest, u64::wrapping_add);
         }
         self.segments.values().try_for_each(ChunkSegments::check_limit)
     }

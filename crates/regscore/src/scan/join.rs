@@ -3,11 +3,10 @@
 
 use regscore_core::Unmatched;
 use regscore_core::wording::counted;
-use regscore_io::{Batch, Key, Keys, Origin};
+use regscore_io::{Batch, Key, Keys};
 
 use super::key_ids::LEAD;
 use super::labels::{LabelTable, describe_id, hash_on, same_value};
-use super::load_labels::missing_id;
 use super::matched::Matched;
 use super::plan::Plan;
 use crate::{Error, Result};
@@ -55,16 +54,7 @@ impl Joiner {
         self.strays
     }
 
-    pub fn join(
-        &mut self,
-        plan: &Plan,
-        table: &LabelTable,
-        batch: &Batch,
-        origin: &dyn Origin,
-    ) -> Result<()> {
-        if let Some((row, error)) = missing_id(plan, batch) {
-            return Err(batch.locate(origin, row, error));
-        }
+    pub fn join(&mut self, table: &LabelTable, batch: &Batch) {
         let ids = batch.ids();
         self.hashes.clear();
         self.hashes.resize(batch.len(), 0);
@@ -84,7 +74,6 @@ impl Joiner {
                 self.matched.add(label);
             }
         }
-        Ok(())
     }
 
     /// Each row's first label with the right bits of the hash. This and the next step are loops of

@@ -7,7 +7,7 @@ use regscore_io::Key;
 const PREFETCHED_SLOTS: usize = 1 << 15;
 /// Rows by which a prefetch runs ahead.
 pub(super) const LEAD: usize = 24;
-const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+pub(super) const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 /// As a key, the number of a long text that no chunk reaches.
 const VACANT: Key = Key(u64::MAX >> 1);
 

@@ -7,7 +7,7 @@ use regscore_core::prefetch;
 use regscore_io::{Interner, Key, KeyValue, Keys};
 
 use super::Workers;
-use super::key_ids::{LEAD, scramble};
+use super::key_ids::{GOLDEN_RATIO, LEAD, scramble};
 use super::matched::Matched;
 use super::pipeline::lock;
 use super::plan::Plan;
@@ -61,7 +61,7 @@ pub(super) fn hash_on(hash: u64, key: Key, texts: &Keys) -> u64 {
         Some(KeyValue::Long(text)) => Interner::hash(text),
         _ => key.0,
     };
-    scramble(hash ^ word).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+    scramble(hash ^ word).wrapping_mul(GOLDEN_RATIO)
 }
 
 #[inline(always)]

@@ -8,6 +8,7 @@ use regscore_io::{Batch, Columns, Keys, Origin, Selection};
 use super::fold::{Fold, Partial, Rows};
 use super::join::{Joiner, Strays};
 use super::labels::LabelTable;
+use super::load_labels::missing_id;
 use super::pipeline::{Job, Opened, Place, Run};
 use super::plan::{Binding, Column, Plan, Side};
 use super::segments::{Census, SegmentTotals};
@@ -83,7 +84,7 @@ impl Job for Score<'_> {
     fn take(&self, folding: &mut Folding, batch: &Batch, origin: &dyn Origin) -> Result<()> {
         let plan = self.plan;
         if let Some((joiner, labels)) = folding.joiner.as_mut().zip(self.labels) {
-            joiner.join(plan, labels, batch, origin)?;
+            joiner.join(labels, batch);
         }
         let joiner = folding.joiner.as_ref();
         let numbers = |column: &Column| {
@@ -111,6 +112,7 @@ impl Job for Score<'_> {
             upcoming: plan.numbers.iter().map(upcoming).collect(),
             by: plan.by.iter().map(|column| keys(batch, joiner, column.side, column.slot)).collect(),
             split: split_side.map(|side| keys(batch, joiner, side, plan.split_slot(side))),
+            fault: missing_id(plan, batch),
             rows_before: batch.rows_before(),
             shown: &shown,
             locate: &|row, error| batch.locate(origin, row, error),

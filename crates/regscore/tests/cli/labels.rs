@@ -108,3 +108,10 @@ fn a_fault_names_the_side_that_has_it() {
     sides(predictions, "key,y\n1,1\n").refuses(JOIN, &["l.csv: there is no column called \"id\""]);
     sides(predictions, labels).refuses("- --labels - --on id", &["a pipe can be read only once"]);
 }
+
+#[test]
+fn a_missing_id_is_reported_only_if_no_earlier_row_is_bad() {
+    let sandbox = Sandbox::with(&[("p.csv", "id,y_pred\n1,1\n2,\n,3\n"), ("l.csv", "id,y_true\n1,1\n2,2\n")]);
+    sandbox.refuses("p.csv --labels l.csv --on id", &["row 2", "prediction is missing"]);
+    sandbox.refuses("p.csv --labels l.csv --on id --skip-missing", &["row 3", "id is missing"]);
+}

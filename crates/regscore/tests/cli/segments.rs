@@ -75,3 +75,28 @@ fn segments_are_weighted_within_each_of_many_sets() {
         assert_eq!(sandbox.results("a.csv --by g -w w", fields), wanted);
     }
 }
+
+#[test]
+fn thousands_of_segments_of_two_keys_keep_their_own_rows() {
+    // Enough that they are dealt into piles. Segment s has errors s + 1 with weight 1, and 0 with weight 3.
+    const SEGMENTS: usize = 9000;
+    let row = |row: usize| {
+        let (segment, round) = (row * 7 % SEGMENTS, row / SEGMENTS);
+        let (error, weight) = if round % 2 == 0 { (segment + 1, 1) } else { (0, 3) };
+        format!("a long name {},{},{},{round},{weight}\n", segment / 10, segment % 10, round + error)
+    };
+    let sandbox = Sandbox::of(&format!(
+        "shop,till,y_true,y_pred,w\n{}",
+        (0..4 * SEGMENTS).map(row).collect::<String>()
+    ));
+    let expected = (0..SEGMENTS).rev().map(|segment| {
+        json!([
+            format!("a long name {}", segment / 10),
+            (segment % 10).to_string(),
+            4,
+            (segment + 1) as f64 / 4.0
+        ])
+    });
+    let found = segments(&sandbox, "a.csv --by shop --by till -w w", "by/shop by/till rows metrics/mae");
+    assert!(found == expected.collect::<Value>());
+}

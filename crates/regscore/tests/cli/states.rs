@@ -1,6 +1,6 @@
 //! `--save` and `merge`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::sandbox::Sandbox;
@@ -94,4 +94,48 @@ fn a_state_from_a_newer_version_is_refused() {
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     sandbox.write("new.state", bytes);
     sandbox.refuses("merge new.state", &["newer regscore", "Upgrade"]);
+}
+
+#[test]
+fn the_same_values_paired_otherwise_are_no_repeat() {
+    let opening = format!("y_true,y_pred\n{}", "1,1\n".repeat(5000));
+    let sandbox = Sandbox::with(&[
+        ("a.csv", &format!("{opening}1,1\n9,9\n")),
+        ("b.csv", &format!("{opening}1,9\n9,1\n")),
+    ]);
+    ["a", "b"].iter().for_each(|name| _ = sandbox.report(&format!("{name}.csv --save {name}.state")));
+    assert_eq!(sandbox.results("merge a.state b.state", "rows"), json!([[10_004]]));
+}
+
+/// The file was saved by format version 1 from `version-1.csv`, and must never be written again.
+#[test]
+fn a_version_1_state_opens_whole() {
+    let options = "-y y -p old -p new -w w -k 2 --train-value fit --by shop --worst 3 --show id --residuals \
+                   -m smape,rmsle,median_ae,pinball:0.9,huber:2,d2_tweedie:1.5";
+    let sandbox = Sandbox::with(&[("version-1.csv", include_str!("version-1.csv"))]);
+    sandbox.write("old.state", include_bytes!("version-1.state"));
+    let scanned = sandbox.report(&format!("version-1.csv {options} --save new.state"));
+    assert_alike(&sandbox.report("merge old.state --html old.html"), &scanned);
+    assert!(String::from_utf8(sandbox.read("old.html")).unwrap().contains("Predicted against actual"));
+    // Its fingerprints still mean the same, and its parts still meet today's.
+    sandbox.refuses("merge old.state new.state", &["--allow-repeats"]);
+    let doubled = sandbox.results("merge old.state new.state --allow-repeats", "set rows");
+    assert_eq!(doubled, json!([["fit", 78], ["fit", 78], ["test", 80], ["test", 80]]));
+}
+
+/// Equal, but for the last digits, which depend on the processor's vector width.
+fn assert_alike(found: &Value, wanted: &Value) {
+    match (found, wanted) {
+        (Value::Number(a), Value::Number(b)) => {
+            let (a, b) = (a.as_f64().unwrap(), b.as_f64().unwrap());
+            assert!((a - b).abs() <= 1e-10 * b.abs().max(1.0), "{a} is not {b}");
+        }
+        (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
+            a.iter().zip(b).for_each(|(a, b)| assert_alike(a, b))
+        }
+        (Value::Object(a), Value::Object(b)) if a.len() == b.len() => {
+            b.iter().for_each(|(key, b)| assert_alike(&a[key], b))
+        }
+        _ => assert_eq!(found, wanted),
+    }
 }
