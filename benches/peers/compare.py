@@ -27,7 +27,11 @@ COLUMNS = ["regscore", *ENGINES, "Read only"]
 
 def command(binary: Path, load: Workload, path: Path) -> list[str]:
     sets = sets_of(path)
-    argv = [str(path)] if "all" in sets else [word for name, file in sets.items() for word in (f"--{name}", file)]
+    argv = (
+        [str(path)]
+        if "all" in sets
+        else [word for name, file in sets.items() for word in (f"--{name}", file)]
+    )
     argv += ["--split", load.split] if load.split else []
     argv += ["--by", load.by] if load.by else []
     argv += ["--residuals"] if load.residuals else []
@@ -45,7 +49,9 @@ def check_answer(argv: list[str], load: Workload, path: Path) -> None:
         for row in run_polars(replace(load, residuals=False), source, labels_of(path)).to_pylist():
             result = found.pop(row.get(load.split or load.by, name))
             ours.append([result["rows"], *(result["metrics"][key] for key in ("mae", "mse", "mape", "r2"))])
-            theirs.append([row["n"], row["a"], row["b"], row["c"], 1 - row["b"] / row["d"] if row["d"] else None])
+            theirs.append(
+                [row["n"], row["a"], row["b"], row["c"], 1 - row["b"] / row["d"] if row["d"] else None]
+            )
     if found or not np.allclose(np.array(ours, float), np.array(theirs, float), 1e-9, 1e-12, equal_nan=True):
         sys.exit(f"regscore and Polars disagree on {path}")
 
@@ -63,7 +69,9 @@ def read_bytes(folder: Path) -> None:
                     return
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        list(pool.map(read, [(file, start) for file in files for start in range(0, file.stat().st_size, span)]))
+        list(
+            pool.map(read, [(file, start) for file in files for start in range(0, file.stat().st_size, span)])
+        )
 
 
 def peak_megabytes(argv: list[str]) -> float:

@@ -51,7 +51,13 @@ def run_polars(load: Workload, source: str, labels: Path) -> pa.Table:
         frame = frame.join(pl.scan_parquet(labels), on="id")
     y = pl.col("y_true").cast(pl.Float64)
     e = y - pl.col("y_pred").cast(pl.Float64)
-    metrics = {"n": e.count(), "a": e.abs().mean(), "b": (e * e).mean(), "c": (e / y).abs().mean(), "d": y.var(ddof=0)}
+    metrics = {
+        "n": e.count(),
+        "a": e.abs().mean(),
+        "b": (e * e).mean(),
+        "c": (e / y).abs().mean(),
+        "d": y.var(ddof=0),
+    }
     key = (pl.col("y_pred") / BIN_WIDTH).floor() if load.residuals else load.split or load.by
     plan = frame.select(**metrics) if key is None else frame.group_by(key).agg(**metrics)
     return plan.collect(engine="streaming").to_arrow()

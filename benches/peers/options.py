@@ -67,9 +67,19 @@ CASES = [
     Case("integers", "integers.parquet", polars=defaults()),
     Case("decimals", "decimals.parquet", polars=defaults()),
     Case("2 columns of 200", "wide.parquet", polars=defaults()),
-    Case("8 models", "models.parquet", " ".join(f"-p {m}" for m in MODELS), [x for m in MODELS for x in defaults(pl.col(m))]),
+    Case(
+        "8 models",
+        "models.parquet",
+        " ".join(f"-p {m}" for m in MODELS),
+        [x for m in MODELS for x in defaults(pl.col(m))],
+    ),
     *(Case(f"-m {name}", "base.parquet", f"-m {name}", [*defaults(), loss]) for name, loss in LOSSES.items()),
-    Case("--worst 100, errors rising", "rising.parquet", "--worst 100 --show id", [*defaults(), E.abs().top_k(100).implode()]),
+    Case(
+        "--worst 100, errors rising",
+        "rising.parquet",
+        "--worst 100 --show id",
+        [*defaults(), E.abs().top_k(100).implode()],
+    ),
     Case("--html", "base.parquet", "--html {folder}/page.html"),
     Case("--save", "base.parquet", "--save {folder}/base.state"),
     Case("gzip CSV", "p.csv.gz", polars=defaults()),
@@ -93,7 +103,9 @@ def write_inputs(folder: Path, binary: Path, rows: int, seed: int) -> None:
         "integers": frame.cast(pl.Int64),
         "decimals": frame.cast(pl.Decimal(12, 2)),
         "wide": few.with_columns(**{f"x{index}": rng.random(len(few), np.float32) for index in range(198)}),
-        "models": frame.select("y_true", **{m: (P * (1 + 0.01 * i)).cast(pl.Float32) for i, m in enumerate(MODELS)}),
+        "models": frame.select(
+            "y_true", **{m: (P * (1 + 0.01 * i)).cast(pl.Float32) for i, m in enumerate(MODELS)}
+        ),
         "rising": frame.with_row_index("id").with_columns(y_pred=Y + pl.col("id")),
         "small": frame.head(1000),
     }
@@ -111,7 +123,9 @@ def write_inputs(folder: Path, binary: Path, rows: int, seed: int) -> None:
 
 def run_polars(path: Path, metrics: list[pl.Expr]) -> None:
     scan = {".parquet": pl.scan_parquet, ".jsonl": pl.scan_ndjson}.get(path.suffix, pl.scan_csv)
-    scan(path).select(metric.alias(str(index)) for index, metric in enumerate(metrics)).collect(engine="streaming")
+    scan(path).select(metric.alias(str(index)) for index, metric in enumerate(metrics)).collect(
+        engine="streaming"
+    )
 
 
 def seconds(run: Callable[[], object], evicted: Path | None) -> float:
@@ -125,7 +139,12 @@ def seconds(run: Callable[[], object], evicted: Path | None) -> float:
 
 def measure(case: Case, binary: Path, folder: Path, runs: int) -> str:
     path = folder / case.file
-    argv = [str(binary), *(["merge"] if path.is_dir() else []), str(path), *case.flags.format(folder=folder).split()]
+    argv = [
+        str(binary),
+        *(["merge"] if path.is_dir() else []),
+        str(path),
+        *case.flags.format(folder=folder).split(),
+    ]
     if case.piped:
         argv = ["sh", "-c", 'cat "$1" | "$0" -', *argv]
     runners: list[Callable[[], object]] = [partial(subprocess.run, argv, capture_output=True, check=True)]

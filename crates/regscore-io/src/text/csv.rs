@@ -163,14 +163,12 @@ impl Cells<'_> {
         for (number, &Marks { separators, .. }) in marks.iter().enumerate() {
             let base = first_byte + 64 * number;
             prefetch(text.as_ptr().wrapping_add(base));
-            let (mut bits, mut next) = (separators, listed);
+            let (first, mut bits, mut next) = (base as u32 + 1, separators, listed);
             loop {
-                let mut offsets = [0; STEP];
-                for offset in &mut offsets {
-                    *offset = bits.trailing_zeros() + base as u32 + 1;
+                for start in &mut starts[next..next + STEP] {
+                    *start = bits.trailing_zeros() + first;
                     bits &= bits.wrapping_sub(1);
                 }
-                starts[next..next + STEP].copy_from_slice(&offsets);
                 next += STEP;
                 if bits == 0 {
                     break;
