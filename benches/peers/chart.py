@@ -27,9 +27,10 @@ def draw(rows: list[tuple[str, float, str]]) -> str:
         parts.append(f'<text x="{x:.0f}" y="{bottom + 18}" text-anchor="middle">{tick}×</text>')
     for index, (name, ratio, peer) in enumerate(rows):
         y, length = TOP + ROW * index, WIDTH * ratio / most
+        label = f'{ratio:.2f}× <tspan class="peer">{peer}</tspan>'
         parts += [
             f'<text x="{LEFT - 8}" y="{y + 12}" text-anchor="end">{name}</text>',
             f'<rect class="bar" x="{LEFT}" y="{y}" width="{length:.0f}" height="15"/>',
-            f'<text x="{LEFT + length + 6:.0f}" y="{y + 12}">{ratio:.2f}× <tspan class="peer">{peer}</tspan></text>',
+            f'<text x="{LEFT + length + 6:.0f}" y="{y + 12}">{label}</text>',
         ]
     return "\n".join([*parts, "</svg>\n"])

@@ -17,8 +17,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import chart
 import numpy as np
+
+import chart
 from engines import ENGINES, run_polars
 from workloads import WORKLOADS, Workload, labels_of, sets_of
 

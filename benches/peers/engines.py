@@ -9,6 +9,7 @@ import datafusion
 import duckdb
 import polars as pl
 import pyarrow as pa
+
 from workloads import Workload
 
 BIN_WIDTH = 10_000  # For residuals the peers only bin the predictions; they skip the quantiles.

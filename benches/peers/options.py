@@ -1,4 +1,4 @@
-"""Times what compare.py doesn't: other types, formats and options, each beside Polars where it can do the same.
+"""Times what compare.py doesn't: other types, formats and options, beside Polars where it can do the same.
 
 Run it with the Python that run.sh sets up. It prints a Markdown table.
 """
@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
+
 from compare import peak_megabytes
 from workloads import prices
 
