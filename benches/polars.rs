@@ -17,7 +17,7 @@ fn by_regscore(inputs: Vec<Input>) -> Report {
 fn by_polars(frame: &DataFrame) -> PolarsResult<[Option<f64>; 4]> {
     let (actual, predicted) = (frame.column("y_true")?.f64()?, frame.column("y_pred")?.f64()?);
     let error = actual - predicted;
-    let (absolute, relative) = (error.wrapping_abs(), (&error / actual).wrapping_abs());
+    let (absolute, relative) = ((&error).wrapping_abs(), (&error / actual).wrapping_abs());
     Ok([absolute.mean(), (&error * &error).mean(), relative.mean(), actual.var(0)])
 }
 
