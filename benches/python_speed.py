@@ -131,7 +131,12 @@ def main() -> None:
     race(f"`evaluate`, a frame of {rows:,} rows", partial(with_evaluate, frame), queries, rounds)
 
     with tempfile.TemporaryDirectory() as folder:
-        for name, write in [("Parquet", frame.write_parquet), ("Arrow", frame.write_ipc)]:
+        writers: list[tuple[str, Callable[[Path], object]]] = [
+            ("zstd Parquet", frame.write_parquet),
+            ("plain Parquet", partial(frame.write_parquet, compression="uncompressed")),
+            ("Arrow", frame.write_ipc),
+        ]
+        for name, write in writers:
             path = Path(folder, name)
             write(path)
             peer = partial(with_command, arguments.binary.resolve(), path)

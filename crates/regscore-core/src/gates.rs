@@ -58,6 +58,12 @@ pub struct GateResult {
     pub message: String,
 }
 
+impl std::fmt::Display for GateResult {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {} on {}: {}", self.gate, self.predicted, self.set, self.message)
+    }
+}
+
 impl Gate {
     /// A bound such as `rmse<=600`, `test.r2>0.8` or `mape<5%`.
     pub fn require(text: &str) -> Result<Self, String> {

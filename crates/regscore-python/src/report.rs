@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use regscore::core::report::{Note, NoteKind};
-use regscore::{Error, Outcome, output};
+use regscore::{Outcome, output};
 
 use crate::job::Job;
 use crate::options::Options;
@@ -36,9 +36,7 @@ impl Report {
     /// The model and set of each gate that failed, the gate, and what it found.
     fn failed_gates(&self) -> Vec<String> {
         let failed = self.0.report.gates.iter().filter(|gate| !gate.held);
-        failed
-            .map(|gate| format!("{}: {} on {}: {}", gate.gate, gate.predicted, gate.set, gate.message))
-            .collect()
+        failed.map(ToString::to_string).collect()
     }
 
     fn has_plots(&self) -> bool {
@@ -46,8 +44,7 @@ impl Report {
     }
 
     fn json(&self, py: Python<'_>) -> PyResult<String> {
-        let write = || serde_json::to_string_pretty(&self.0.report);
-        Job::new().run(py, || write().map_err(|error| Error::new(error.to_string())))
+        self.draw(py, output::json)
     }
 
     fn table(&self, py: Python<'_>, colour: bool) -> PyResult<String> {

@@ -75,7 +75,7 @@ def test_the_documented_format_reads_a_state_with_every_part():
     assert sum(model["moments"]["absolute_error"].values()) / 2000 == pytest.approx(result.mae)
     assert [loss["loss"] for loss in model["losses"]] == [(4, 1), (3, 9), (0, None)]
     assert (
-        sum(model["bins"]["sums"][::7])
+        sum(model["bins"]["sums"][4::7])
         == sum(model["grid"]["rows"])
         == len(model["median"]["errors"])
         == 2000

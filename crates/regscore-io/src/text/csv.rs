@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use regscore_core::prefetch;
 use regscore_core::wording::counted;
 
+use super::digits::{self, Digits};
 use super::records::unquote;
 use super::separators::{Marks, Separators};
-use super::{DecimalMark, NumberFormat, Parser, count_lines, excerpt};
+use super::{NumberFormat, Parser, count_lines, excerpt};
 use crate::batch::{CellResult, FirstFault};
 use crate::{Batch, Error, Key, Keys, Layout, Origin, Result, Sink};
 
@@ -133,6 +134,19 @@ pub(super) fn first_swallowing_quote(text: &[u8], index: &Separators) -> Option<
         let in_field = |&next: &usize| index.marks[next / 64].separators >> (next % 64) & 1 == 0;
         spans_lines && (at..text.len()).take_while(in_field).any(|next| !text[next].is_ascii_whitespace())
     })
+}
+
+/// Gives a bit for each cell that is still to be read.
+#[inline(always)]
+fn round(gathered: &[Option<Digits>], out: &mut [f64]) -> u128 {
+    let mut unread = 0;
+    for (index, (slot, digits)) in out.iter_mut().zip(gathered).enumerate() {
+        match digits.as_ref().and_then(Digits::value) {
+            Some(number) => *slot = number,
+            None => unread |= 1 << index,
+        }
+    }
+    unread
 }
 
 impl Cells<'_> {
@@ -261,41 +275,42 @@ impl Cells<'_> {
     }
 
     fn numbers(&self, column: usize, out: &mut [f64]) -> CellResult {
-        let format = self.csv.format;
-        let mut row = 0;
-        while row < out.len() {
-            row += match format {
-                NumberFormat::Settled(DecimalMark::Comma) => {
-                    self.plain_numbers::<true>(column, row, &mut out[row..])
-                }
-                _ => self.plain_numbers::<false>(column, row, &mut out[row..]),
-            };
-            if let Some(slot) = out.get_mut(row) {
-                let field = self.rows[row] as usize + column + self.csv.row_names.fields();
-                *slot = format.parse(&self.clean(field)).map_err(|error| (row, error))?;
-                row += 1;
+        const BLOCK: usize = 128;
+        let (format, column) = (self.csv.format, column + self.csv.row_names.fields());
+        let mut gathered = [None; BLOCK];
+        for (block, (out, rows)) in out.chunks_mut(BLOCK).zip(self.rows.chunks(BLOCK)).enumerate() {
+            // A row that is listed only to be refused may not have this column.
+            let rows = &rows[..out.len()];
+            let mut unread = dispatch!(Level::new(), simd => {
+                self.gather(simd, column, rows, &mut gathered);
+                round(&gathered, out)
+            });
+            while unread != 0 {
+                let index = unread.trailing_zeros() as usize;
+                let cell = self.clean(rows[index] as usize + column);
+                out[index] = format.parse(&cell).map_err(|error| (block * BLOCK + index, error))?;
+                unread &= unread - 1;
             }
         }
         Ok(())
     }
 
-    /// From `first_row` up to a cell that is more than a number, perhaps quoted. Says how many it read.
-    #[inline(never)]
-    fn plain_numbers<const COMMA: bool>(&self, column: usize, first_row: usize, out: &mut [f64]) -> usize {
-        let format = NumberFormat::Settled(if COMMA { DecimalMark::Comma } else { DecimalMark::Point });
-        let (text, starts) =
-            (self.text, self.starts.get(column + self.csv.row_names.fields()..).unwrap_or_default());
-        for (done, (slot, &field)) in out.iter_mut().zip(&self.rows[first_row..]).enumerate() {
-            let raw = &text[starts[field as usize] as usize..starts[field as usize + 1] as usize - 1];
-            let bare = match raw {
-                [.., b'0'..=u8::MAX] => raw,
-                [b'"', inner @ .., b'"'] | [b'"', inner @ .., b'"', b'\r'] | [inner @ .., b'\r'] => inner,
-                _ => return done,
+    /// The digits of each cell that is a plain decimal, perhaps quoted.
+    #[inline(always)]
+    fn gather<S: Simd>(&self, simd: S, column: usize, rows: &[u32], gathered: &mut [Option<Digits>]) {
+        let (text, mark) = (self.text, self.csv.format.mark().symbol());
+        let starts = self.starts.get(column..).unwrap_or_default();
+        for (digits, &field) in gathered.iter_mut().zip(rows) {
+            let (start, end) = (starts[field as usize] as usize, starts[field as usize + 1] as usize - 1);
+            let bare = match text[start..end] {
+                [.., b'0'..=u8::MAX] => start..end,
+                [b'"', .., b'"'] => start + 1..end - 1,
+                [b'"', .., b'"', b'\r'] => start + 1..end - 2,
+                [.., b'\r'] => start..end - 1,
+                _ => start..end,
             };
-            let Some(number) = format.parse_plain(bare) else { return done };
-            *slot = number;
+            *digits = digits::gather(simd, text, bare, mark);
         }
-        out.len()
     }
 
     fn keys(&self, column: usize, keys: &mut Keys, out: &mut [Key]) -> CellResult {

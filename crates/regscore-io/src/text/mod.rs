@@ -3,6 +3,7 @@
 mod blocks;
 mod csv;
 mod dialect;
+mod digits;
 mod json;
 mod number;
 mod records;

@@ -46,6 +46,11 @@ impl NumberFormat {
         Self::given(given.or_else(|| cells.find_map(only_way)))
     }
 
+    /// The mark that is taken for the decimal one.
+    pub fn mark(self) -> DecimalMark {
+        if let Self::Settled(mark) = self { mark } else { DecimalMark::Point }
+    }
+
     /// A cell that is a number and nothing else, as nearly all are.
     #[inline(always)]
     pub fn parse_plain(self, cell: &[u8]) -> Option<f64> {
@@ -67,10 +72,8 @@ impl NumberFormat {
         {
             return Ok(number);
         }
-        let (mark, other) = match self {
-            Self::Settled(DecimalMark::Comma) => (DecimalMark::Comma, DecimalMark::Point),
-            _ => (DecimalMark::Point, DecimalMark::Comma),
-        };
+        let mark = self.mark();
+        let other = if mark == DecimalMark::Point { DecimalMark::Comma } else { DecimalMark::Point };
         let text = excerpt(cell.trim_ascii());
         match (mark.read(cell), other.read(cell)) {
             (Some(thousands), Some(fraction)) if self == Self::Unsettled && cell.contains(&b',') => {
@@ -103,7 +106,7 @@ impl std::str::FromStr for DecimalMark {
 }
 
 impl DecimalMark {
-    fn symbol(self) -> u8 {
+    pub(super) fn symbol(self) -> u8 {
         match self {
             Self::Point => b'.',
             Self::Comma => b',',

@@ -55,7 +55,7 @@ class Report:
         return report
 
     def to_json(self) -> str:
-        return self._report.json() + "\n"
+        return self._report.json()
 
     def to_table(self, *, colour: bool = False) -> str:
         return self._report.table(colour)

@@ -91,11 +91,7 @@ fn present(outcome: Outcome, args: &ReportArgs, closing: Option<String>) -> Resu
         }
     }
     for gate in report.gates.iter().filter(|gate| !gate.held) {
-        text += &format!(
-            "{} {}\n",
-            red("gate failed:"),
-            printable(&format!("{}: {} on {}: {}", gate.gate, gate.predicted, gate.set, gate.message))
-        );
+        text += &format!("{} {}\n", red("gate failed:"), printable(&gate.to_string()));
     }
     text.extend(closing.filter(|_| !args.quiet));
     tell(&text);

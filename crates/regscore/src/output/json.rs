@@ -6,6 +6,13 @@ use regscore_core::Report;
 use serde::Serialize;
 use serde_json::ser::{CompactFormatter, Formatter, PrettyFormatter, Serializer};
 
+pub fn json(report: &Report) -> String {
+    let mut bytes = Vec::new();
+    write_json(report, &mut bytes).expect("every key is text, and writing to memory can't fail");
+    String::from_utf8(bytes).expect("JSON is text")
+}
+
+/// As [`json`], without holding millions of segments' text at once.
 pub fn write_json(report: &Report, mut out: impl Write) -> Result<()> {
     let layout = Layout { indented: PrettyFormatter::new(), depth: 0, lists: 0, line_from: None };
     report.serialize(&mut Serializer::with_formatter(&mut out, layout))?;

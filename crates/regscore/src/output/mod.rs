@@ -14,7 +14,7 @@ mod text;
 
 pub use self::csv::{csv, write_csv};
 pub use html::html;
-pub use json::write_json;
+pub use json::{json, write_json};
 pub use markdown::markdown;
 pub use terminal::table;
 pub use text::printable;
