@@ -1,7 +1,7 @@
 //! CSV, JSON Lines and numbers: no panic, and the same rows or error in tiny blocks as in one and as
 //! a reference reader gives.
 //!
-//!     cargo install cargo-fuzz
+//!     cargo install --locked cargo-fuzz
 //!     cargo fuzz run -s none text -- -dict=fuzz/text.dict -max_len=512 -max_total_time=600
 #![no_main]
 
