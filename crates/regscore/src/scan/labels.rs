@@ -48,6 +48,12 @@ pub(super) struct LabelTable {
     matched: Mutex<Vec<Matched>>,
 }
 
+impl Page {
+    fn rows(&self, shape: Shape) -> usize {
+        self.words.len() / shape.words()
+    }
+}
+
 impl Shape {
     pub fn words(self) -> usize {
         self.ids + self.numbers + self.keys + self.shown
@@ -81,7 +87,7 @@ pub(super) fn describe_id(parts: impl Iterator<Item = Option<String>>) -> String
 impl LabelTable {
     /// An error if two labels have one id.
     pub fn new(plan: &Plan, shape: Shape, pages: Vec<Page>, workers: &Workers) -> Result<Self> {
-        let rows = pages.iter().map(|page| page.words.len() / shape.words()).sum::<usize>();
+        let rows = pages.iter().map(|page| page.rows(shape)).sum::<usize>();
         let table = Self {
             shape,
             slots: bytemuck::zeroed_vec(2 * rows + 1),
@@ -213,12 +219,12 @@ impl LabelTable {
 
     pub fn labels(&self) -> impl Iterator<Item = u32> {
         self.pages.iter().enumerate().flat_map(|(number, page)| {
-            (number * PAGE_ROWS) as u32..(number * PAGE_ROWS + page.words.len() / self.shape.words()) as u32
+            (number * PAGE_ROWS) as u32..(number * PAGE_ROWS + page.rows(self.shape)) as u32
         })
     }
 
     pub fn count(&self) -> u64 {
-        self.pages.iter().map(|page| (page.words.len() / self.shape.words()) as u64).sum()
+        self.pages.iter().map(|page| page.rows(self.shape) as u64).sum()
     }
 
     pub fn describe(&self, label: u32) -> String {
