@@ -3,8 +3,9 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use regscore::core::accumulators::summarise;
 use regscore::core::accumulators::{Grid, Paired, PredictionBins, ResidualHistogram, Worst};
-use regscore::core::kernels::{Level, summarise};
+use regscore::core::kernels::Level;
 use regscore::core::metrics::OPTIONAL_METRICS;
 use regscore::core::{Accumulator, ModelState, Moments, Settings, Summary};
 use regscore_benches::{Sample, one_model};

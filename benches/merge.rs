@@ -2,9 +2,8 @@
 
 use std::hint::black_box;
 
-use criterion::{Criterion, criterion_group, criterion_main};
-use regscore::core::accumulators::Segments;
-use regscore::core::{Accumulator, Moments, Settings};
+use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
+use regscore::core::Settings;
 use regscore::{State, state_file};
 use regscore_benches::{Sample, one_model};
 
@@ -12,13 +11,12 @@ fn state(settings: &Settings, seed: u64) -> State {
     let sample = Sample::new(200_000, seed);
     let mut state = State::new(settings.clone());
     state.set("all").update(&[sample.block()]);
-    let segment = |index: usize| {
-        let mut moments = Moments::default();
-        moments.update(sample.block().slice(200 * index..200 * (index + 1)));
-        (vec![Some(index.to_string())], vec![moments])
-    };
     if !settings.by.is_empty() {
-        state.set("all").segments = Segments::new((0..1000).map(segment).collect());
+        for (index, (actual, predicted)) in
+            sample.actual.chunks(200).zip(sample.predicted.chunks(200)).enumerate()
+        {
+            state.set("all").segments.update(&vec![Some(index.to_string())], &[actual, predicted]);
+        }
     }
     state
 }
@@ -33,7 +31,7 @@ fn merge(criterion: &mut Criterion) {
     for (name, settings) in kinds {
         let (mut total, part) = (state(&settings, 1), state(&settings, 2));
         criterion.bench_function(&format!("merge/{name}"), |bencher| {
-            bencher.iter(|| total.merge(black_box(&part)))
+            bencher.iter_batched(|| part.clone(), |part| total.merge(part), BatchSize::LargeInput)
         });
         let saved = state_file::encode(&part);
         criterion.bench_function(&format!("decode/{name}"), |bencher| {

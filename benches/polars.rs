@@ -2,15 +2,13 @@
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use polars::prelude::*;
-use regscore::{Data, Finish, Input, Report, ScanOptions, evaluate};
+use regscore::{Evaluation, Input, Report};
 use regscore_benches::Sample;
 
 const ROWS: usize = 10_000_000;
 
-fn by_regscore(inputs: Vec<Input>) -> Report {
-    evaluate(Data::Inputs(inputs), &ScanOptions::default(), &Finish::default(), &())
-        .expect("the sample is whole")
-        .report
+fn by_regscore(input: Input) -> Report {
+    Evaluation::new().input(input).run().expect("the sample is whole").report
 }
 
 /// MAE, MSE, MAPE and the variance that R² needs.
@@ -27,7 +25,7 @@ fn compare(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("frame");
     group.throughput(Throughput::Elements(ROWS as u64)).sample_size(20);
     group.bench_function("regscore", |bencher| {
-        bencher.iter(|| by_regscore(vec![regscore::polars::input("frame", &frame)]))
+        bencher.iter(|| by_regscore(regscore::polars::input("frame", &frame)))
     });
     group.bench_function("polars", |bencher| {
         bencher.iter(|| by_polars(&frame).expect("the columns are there"))

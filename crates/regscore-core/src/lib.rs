@@ -29,23 +29,35 @@
 //! A [`State`] holds the accumulators of every set and model, and a [`Report`] explains one.
 
 pub mod accumulators;
+pub mod advice;
 mod block;
 pub mod diagnostics;
 pub mod gates;
 pub mod kernels;
+pub mod losses;
 pub mod metrics;
+pub mod options;
 mod prefetch;
 pub mod report;
+pub mod sets;
 mod settings;
 mod state;
 mod sum;
 mod terms;
+mod value;
+pub mod wire;
 pub mod wording;
 
 pub use accumulators::{Accumulator, Moments, Summary};
+pub use advice::Message;
 pub use block::Block;
-pub use metrics::{Metric, OptionalMetric, Undefined, Value};
+pub use metrics::{Metric, OptionalMetric};
+pub use options::Opt;
 pub use prefetch::prefetch;
 pub use report::{Report, ReportOptions};
-pub use settings::{Model, Settings};
-pub use state::{InputRecord, MAX_SEGMENTS, MAX_SETS, ModelState, SetState, State, Unmatched};
+pub use settings::{Conflict, Filter, Model, Settings};
+pub use state::{
+    Filtered, InputRecord, MAX_SEGMENTS, MAX_SETS, ModelState, ModelSums, ModelValue, SegmentKey,
+    SegmentSums, Segments, SetState, State, Unmatched,
+};
+pub use value::{Undefined, Value};

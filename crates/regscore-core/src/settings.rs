@@ -1,19 +1,30 @@
-use serde::{Deserialize, Serialize};
+//! What a run keeps, and which runs can be merged.
 
-use crate::OptionalMetric;
+use crate::advice::Message;
+use crate::metrics::Kept;
+use crate::{Opt, OptionalMetric, say};
 
 /// A column of predictions and the column that it predicts.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Model {
     pub actual: String,
     pub predicted: String,
 }
 
-/// What a state keeps. Only states with the same settings can merge.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// A condition that every scored row met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Filter {
+    pub column: String,
+    /// The operator and the values, spelled one way however they were typed: `>=20`, `=JFK,LGA`.
+    pub test: String,
+}
+
+/// What a state keeps.
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     pub models: Vec<Model>,
     pub weight: Option<String>,
+    pub filters: Vec<Filter>,
     pub metrics: Vec<OptionalMetric>,
     /// Bins over the prediction and a histogram of the residuals.
     pub residuals: bool,
@@ -26,45 +37,143 @@ pub struct Settings {
     pub by: Vec<String>,
 }
 
+/// A setting that keeps two states from merging.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Conflict {
+    pub setting: Message,
+    pub earlier: String,
+    pub later: String,
+}
+
+impl std::fmt::Display for Filter {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.column, self.test)
+    }
+}
+
+/// Names match whatever their case, as they do in files, and `bins(km,10)` is `bins(km, 10)`.
+fn folded(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    if name.ends_with(')') { name.replace(' ', "") } else { name }
+}
+
+/// Where `names` has this name.
+pub(crate) fn position(names: &[String], name: &str) -> Option<usize> {
+    let exact = names.iter().position(|known| known == name);
+    exact.or_else(|| names.iter().position(|known| folded(known) == folded(name)))
+}
+
+fn shared(earlier: &[String], later: &[String]) -> Vec<String> {
+    earlier.iter().filter(|name| position(later, name).is_some()).cloned().collect()
+}
+
+fn quoted(names: &[String]) -> String {
+    let names: Vec<_> = names.iter().map(|name| format!("{:?}", name.trim())).collect();
+    if names.is_empty() { "none".into() } else { names.join(", ") }
+}
+
 impl Settings {
     /// (baseline, challenger): each model meets the first that has the same actual.
     pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
         self.models.iter().enumerate().filter_map(|(challenger, model)| {
-            Some((
-                self.models[..challenger].iter().position(|earlier| earlier.actual == model.actual)?,
-                challenger,
-            ))
+            let baseline =
+                self.models[..challenger].iter().position(|earlier| earlier.actual == model.actual)?;
+            Some((baseline, challenger))
         })
     }
 
-    /// The first setting that differs: its name, its value here, and its value in `other`.
-    pub fn difference(&self, other: &Self) -> Option<(&'static str, String, String)> {
-        // Column names match as they do in files, whatever their case.
-        let alike = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
-        let mut settings = self.describe().into_iter().zip(other.describe());
-        settings
-            .find(|(mine, theirs)| !alike(&mine.1, &theirs.1))
-            .map(|(mine, theirs)| (mine.0, mine.1, theirs.1))
+    /// The settings of a merge: the extras that both have. What decides which rows and values were
+    /// scored must be the same.
+    pub fn shared_with(&self, later: &Self) -> Result<Self, Conflict> {
+        let conflict = |what: &str, option: Opt, earlier: &[String], later: &[String]| Conflict {
+            setting: say!(what, " (", option, ")"),
+            earlier: quoted(earlier),
+            later: quoted(later),
+        };
+        for ((what, option, earlier), (_, _, later)) in self.columns().into_iter().zip(later.columns()) {
+            if !earlier.iter().map(|name| folded(name)).eq(later.iter().map(|name| folded(name))) {
+                return Err(conflict(what, option, &earlier, &later));
+            }
+        }
+        if self.folded_filters() != later.folded_filters() {
+            let [earlier, later] = [self, later]
+                .map(|settings| settings.filters.iter().map(Filter::to_string).collect::<Vec<_>>());
+            return Err(conflict("the filter", Opt::Where, &earlier, &later));
+        }
+        let by = shared(&self.by, &later.by);
+        if by.len() < self.by.len().min(later.by.len()) {
+            return Err(conflict("what makes a segment", Opt::By, &self.by, &later.by));
+        }
+        let worst = self.worst.min(later.worst);
+        Ok(Self {
+            metrics: self.shared_metrics(later),
+            residuals: self.residuals && later.residuals,
+            density: self.density && later.density,
+            worst,
+            show: if worst == 0 { Vec::new() } else { shared(&self.show, &later.show) },
+            by,
+            ..self.clone()
+        })
     }
 
-    fn describe(&self) -> [(&'static str, String); 9] {
-        fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
-            let names: Vec<_> = names.map(|name| format!("{:?}", name.trim())).collect();
-            if names.is_empty() { "none".into() } else { names.join(", ") }
+    /// The extras that these settings have and `kept` lacks.
+    pub fn extras_beyond(&self, kept: &Self) -> Vec<Message> {
+        let mut extras: Vec<Message> = Vec::new();
+        for optional in &self.metrics {
+            if !kept.metrics.iter().any(|known| known.is_same_as(optional)) {
+                extras.push(Opt::Metric.with_text(&*optional.metric.key).into());
+            }
         }
-        let switch = |on: bool| String::from(if on { "on" } else { "off" });
-        let mut metrics: Vec<&str> = self.metrics.iter().map(|optional| &*optional.metric.key).collect();
-        metrics.sort_by_key(|key| key.to_lowercase());
+        if self.residuals && !kept.residuals {
+            extras.push(Opt::Residuals.into());
+        } else if self.density && !kept.density {
+            extras.push("the plot of predicted against actual".into());
+        }
+        if self.worst > kept.worst {
+            extras.push(Opt::Worst.with_number(self.worst as u64).into());
+        }
+        for (option, mine, theirs) in [(Opt::Show, &self.show, &kept.show), (Opt::By, &self.by, &kept.by)] {
+            let lost = mine.iter().filter(|name| position(theirs, name).is_none());
+            extras.extend(lost.map(|name| option.with_text(name).into()));
+        }
+        extras
+    }
+
+    fn columns(&self) -> [(&'static str, Opt, Vec<String>); 3] {
         [
-            ("the actual column (-y)", list(self.models.iter().map(|model| &*model.actual))),
-            ("the predicted column (-p)", list(self.models.iter().map(|model| &*model.predicted))),
-            ("the weight column (-w)", list(self.weight.as_deref().into_iter())),
-            ("the optional metrics (-m)", list(metrics.into_iter())),
-            ("--residuals", switch(self.residuals)),
-            ("the density grid of --residuals", switch(self.density)),
-            ("--worst", self.worst.to_string()),
-            ("--show", list(self.show.iter().map(String::as_str))),
-            ("the segments (--by)", list(self.by.iter().map(String::as_str))),
+            (
+                "the actual column",
+                Opt::Actual,
+                self.models.iter().map(|model| model.actual.clone()).collect(),
+            ),
+            (
+                "the predicted column",
+                Opt::Predicted,
+                self.models.iter().map(|model| model.predicted.clone()).collect(),
+            ),
+            ("the weight column", Opt::Weight, self.weight.iter().cloned().collect()),
         ]
+    }
+
+    fn folded_filters(&self) -> Vec<(String, &str)> {
+        let mut filters: Vec<_> =
+            self.filters.iter().map(|filter| (folded(&filter.column), &*filter.test)).collect();
+        filters.sort_unstable();
+        filters.dedup();
+        filters
+    }
+
+    /// Those of either side whose sums both sides hold, as `msle` holds those of `rmsle`.
+    fn shared_metrics(&self, later: &Self) -> Vec<OptionalMetric> {
+        let kept = [self, later].map(|settings| Kept::for_metrics(&settings.metrics));
+        let mut metrics: Vec<OptionalMetric> = Vec::new();
+        let added =
+            later.metrics.iter().filter(|new| !self.metrics.iter().any(|known| known.is_same_as(new)));
+        for optional in self.metrics.iter().chain(added) {
+            if kept.iter().all(|kept| kept.suffices_for(optional.formula)) {
+                metrics.push(optional.clone());
+            }
+        }
+        metrics
     }
 }

@@ -1,7 +1,5 @@
 //! Totals and means that keep their digits through any number of merges.
 
-use serde::{Deserialize, Serialize};
-
 /// `a + b` rounded, and exactly what the rounding lost (Knuth's two-sum).
 #[inline]
 fn two_sum(a: f64, b: f64) -> (f64, f64) {
@@ -11,10 +9,10 @@ fn two_sum(a: f64, b: f64) -> (f64, f64) {
 }
 
 /// A compensated total.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Sum {
-    rounded: f64,
-    lost: f64,
+    pub rounded: f64,
+    pub lost: f64,
 }
 
 impl Sum {
@@ -45,7 +43,7 @@ impl From<f64> for Sum {
 
 /// A mean as a pivot plus a small correction. In one float, two means near 1e9 would know their
 /// difference to only seven decimals, and a merged variance depends on that difference.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Mean {
     pub pivot: f64,
     pub correction: f64,
@@ -71,4 +69,9 @@ impl Mean {
         let (pivot, correction) = two_sum(from.pivot, from.correction + to.minus(from) * step);
         Mean { pivot, correction }
     }
+}
+
+/// The square root of a variance that rounding may have taken just below zero. NaN stays NaN.
+pub(crate) fn root(variance: f64) -> f64 {
+    if variance < 0.0 { 0.0 } else { variance.sqrt() }
 }

@@ -4,7 +4,7 @@ use fearless_simd::{f64x8, prelude::*};
 
 /// Wider than most registers, so that a long formula has independent chains to overlap.
 pub(crate) type Lanes<S> = f64x8<S>;
-const LANES: usize = 8;
+pub(crate) const LANES: usize = 8;
 
 /// The sums over the rows of `terms(values, weight)`, each of which must be a multiple of the
 /// weight: spare lanes repeat the last row with none. The columns are one piece of a block.
@@ -39,7 +39,7 @@ pub(crate) fn sum_terms<S: Simd, const COLUMNS: usize, const SUMS: usize>(
 }
 
 #[inline(always)]
-fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> Lanes<S> {
+pub(crate) fn load<S: Simd>(simd: S, values: &[f64], padding: f64) -> Lanes<S> {
     if let Some(whole) = values.first_chunk::<LANES>() {
         return Lanes::from_slice(simd, whole);
     }

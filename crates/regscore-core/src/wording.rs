@@ -1,6 +1,8 @@
 //! Numbers and suggestions as people read them, for messages and tables alike.
 
-use crate::metrics::Unit;
+use crate::value::Unit;
+
+pub const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 
 /// `1234567` as `1,234,567`.
 pub fn count(number: u64) -> String {
@@ -73,18 +75,39 @@ pub fn times(ratio: f64) -> String {
     format!("{}×", significant(ratio, 3))
 }
 
+/// `a, b and c`, or `a, b and 7 more`.
+pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().into()).collect();
+    if let more @ 1.. = items.count() {
+        shown.push(format!("{more} more"));
+    }
+    match shown.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
 /// ` Did you mean "price"?`, with its leading space, or nothing if no candidate is close.
 pub fn did_you_mean<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, candidates).map_or(String::new(), |name| format!(" Did you mean {name:?}?"))
+}
+
+/// The candidate that is most like what was typed, if any is close.
+pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let typed = typed.to_lowercase();
     let likeness = |name: &str| {
         let name = name.to_lowercase();
         strsim::normalized_damerau_levenshtein(&typed, &name) + strsim::jaro_winkler(&typed, &name)
     };
-    let nearest = candidates
-        .into_iter()
-        .map(|name| (likeness(name), name))
-        .reduce(|a, b| if b.0 > a.0 { b } else { a });
-    nearest
-        .filter(|nearest| nearest.0 >= 1.25)
-        .map_or(String::new(), |(_, name)| format!(" Did you mean {name:?}?"))
+    let mut best = None;
+    for name in candidates {
+        let likeness = likeness(name);
+        // In a short name, one slip is a large share of it.
+        let is_one_slip = typed.len() >= 3 && strsim::osa_distance(&typed, &name.to_lowercase()) == 1;
+        if (likeness >= 1.25 || is_one_slip) && best.is_none_or(|(most, _)| likeness > most) {
+            best = Some((likeness, name));
+        }
+    }
+    best.map(|(_, name)| name)
 }

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use arrow_buffer::ScalarBuffer;
+use fearless_simd::{Level, dispatch};
 
-use crate::text::NumberFormat;
-use crate::{Columns, Error, Key, Keys, Result, Selection};
+use crate::error::{Error, Result};
+use crate::layout::{Layout, Wanted};
+use crate::panics::catch_bugs;
+use crate::values::{Key, Keys, Meaning};
 
 /// Rows that a columnar reader decodes at once: few enough to stay in the second-level cache.
 pub(crate) const BATCH_ROWS: usize = 4096;
@@ -26,89 +29,36 @@ pub trait Origin {
     }
 }
 
-/// A column that a reader decodes into a slot of the batch.
+/// For rows that have no lines, and no cells at hand.
+pub(crate) struct NoOrigin;
+
+impl Origin for NoOrigin {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Slot {
+    Number(usize),
+    Key(usize),
+    Id(usize),
+}
+
+/// A cell that could not be read. As a number it is NaN.
 #[derive(Clone, Debug)]
-pub(crate) struct Wanted {
-    pub slot: usize,
-    pub column: usize,
-    pub name: String,
+pub struct Fault {
+    pub row: usize,
+    pub slot: Slot,
+    pub error: Error,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum Shown {
-    Own(usize),
-    Constant(Option<String>),
-}
+/// The cells of one column that could not be read, each by its row in the batch.
+pub(crate) type BadCells = Vec<(usize, Error)>;
 
-/// A [`Selection`], split into what the reader decodes and what the path says.
-#[derive(Clone, Debug, Default)]
-pub struct Layout {
-    pub(crate) numbers: Vec<Wanted>,
-    /// Keys, then ids.
-    pub(crate) keys: Vec<Wanted>,
-    pub(crate) shown: Vec<Shown>,
-    pub(crate) first_id: usize,
-    constant_numbers: Vec<(usize, f64)>,
-    constant_keys: Vec<(usize, Option<String>)>,
-}
-
-impl Layout {
-    pub(crate) fn new(selection: &Selection, columns: &Columns<'_>) -> Result<Arc<Self>> {
-        let mut layout = Layout { first_id: selection.keys.len(), ..Layout::default() };
-        let is_own = |column: usize| column < columns.own.len();
-        let wanted = |slot, column| Wanted { slot, column, name: columns.name(column).into() };
-        for (slot, &column) in selection.numbers.iter().enumerate() {
-            if is_own(column) {
-                layout.numbers.push(wanted(slot, column));
-            } else {
-                let number =
-                    NumberFormat::Unsettled.parse(columns.first_value(column).unwrap_or_default().as_bytes());
-                layout
-                    .constant_numbers
-                    .push((slot, number.map_err(|error| error.in_column(columns.name(column)))?));
-            }
-        }
-        for (slot, &column) in selection.keys.iter().chain(&selection.ids).enumerate() {
-            if is_own(column) {
-                layout.keys.push(wanted(slot, column));
-            } else {
-                layout.constant_keys.push((slot, columns.first_value(column)));
-            }
-        }
-        let shown = |&column: &usize| {
-            if is_own(column) { Shown::Own(column) } else { Shown::Constant(columns.first_value(column)) }
-        };
-        layout.shown = selection.shown.iter().map(shown).collect();
-        Ok(Arc::new(layout))
-    }
-
-    pub(crate) fn own_shown(&self) -> impl Iterator<Item = usize> + '_ {
-        self.shown
-            .iter()
-            .filter_map(|shown| if let Shown::Own(column) = shown { Some(*column) } else { None })
-    }
-
-    pub(crate) fn shown_cells(&self, mut own: impl FnMut(usize) -> Option<String>) -> Vec<Option<String>> {
-        let cell = |shown: &Shown| match shown {
-            Shown::Own(column) => own(*column),
-            Shown::Constant(value) => value.clone(),
-        };
-        self.shown.iter().map(cell).collect()
-    }
-
-    /// Buffers to read a chunk into. Rows and lines count on through each chunk read with them.
-    pub fn batch(self: &Arc<Self>) -> Batch {
-        Batch {
-            layout: self.clone(),
-            rows: 0,
-            rows_before: 0,
-            lines_before: 0,
-            numbers: vec![Numbers::default(); self.numbers.len() + self.constant_numbers.len()],
-            keys: (0..self.keys.len() + self.constant_keys.len())
-                .map(|slot| Keys::new(slot >= self.first_id))
-                .collect(),
-        }
-    }
+/// A cell's number, or NaN once its error has been noted.
+#[inline(always)]
+pub(crate) fn number_or_note(outcome: Result<f64>, row: usize, bad: &mut BadCells) -> f64 {
+    outcome.unwrap_or_else(|error| {
+        bad.push((row, error));
+        f64::NAN
+    })
 }
 
 /// A column of floats: the reader's own buffer where that holds them already.
@@ -130,38 +80,16 @@ impl Numbers {
     pub fn share(&mut self, values: ScalarBuffer<f64>) {
         self.shared = Some(values);
     }
-}
 
-impl Keys {
-    /// Replaces the rows with `count` that `fill` writes, using these keys to make them.
-    pub(crate) fn fill<T>(&mut self, count: usize, fill: impl FnOnce(&mut Keys, &mut [Key]) -> T) -> T {
-        let mut rows = std::mem::take(&mut self.rows);
-        rows.resize(count, Key::NULL);
-        let outcome = fill(self, &mut rows);
-        self.rows = rows;
-        outcome
-    }
-}
-
-/// The earliest cell of a batch that could not be read. The rows before it still go to the sink,
-/// which may find an earlier fault of its own.
-#[derive(Default)]
-pub(crate) struct FirstFault(Option<(usize, Error)>);
-
-/// A cell's index in its batch, and what is wrong with it.
-pub(crate) type CellResult = Result<(), (usize, Error)>;
-
-impl FirstFault {
-    pub fn is_some(&self) -> bool {
-        self.0.is_some()
-    }
-
-    pub fn note(&mut self, outcome: CellResult, column: Option<&str>) {
-        if let Err((row, error)) = outcome
-            && self.0.as_ref().is_none_or(|(earlier, _)| row < *earlier)
-        {
-            self.0 = Some((row, column.into_iter().fold(error, Error::in_column)));
+    fn replace_with_nan(&mut self, missing: f64) {
+        if let Some(shared) = self.shared.take() {
+            self.room(shared.len()).copy_from_slice(&shared);
         }
+        dispatch!(Level::new(), _ => {
+            for value in &mut self.owned {
+                *value = if *value == missing { f64::NAN } else { *value };
+            }
+        });
     }
 }
 
@@ -170,12 +98,28 @@ pub struct Batch {
     layout: Arc<Layout>,
     rows: usize,
     rows_before: u64,
+    rows_passed_over: u64,
+    faults: Vec<Fault>,
     pub(crate) lines_before: u64,
     pub(crate) numbers: Vec<Numbers>,
     pub(crate) keys: Vec<Keys>,
 }
 
 impl Batch {
+    pub(crate) fn new(layout: &Arc<Layout>) -> Self {
+        let keys = layout.keys.len() + layout.constant_keys.len();
+        Self {
+            layout: layout.clone(),
+            rows: 0,
+            rows_before: 0,
+            rows_passed_over: 0,
+            faults: Vec::new(),
+            lines_before: 0,
+            numbers: vec![Numbers::default(); layout.numbers.len() + layout.constant_numbers.len()],
+            keys: (0..keys).map(|slot| Keys::new(slot >= layout.first_id)).collect(),
+        }
+    }
+
     pub fn len(&self) -> usize {
         self.rows
     }
@@ -207,9 +151,19 @@ impl Batch {
         self.layout.shown_cells(|column| origin.cell(row, column))
     }
 
-    /// Rows in the earlier batches; after a chunk, all of its rows.
+    /// Empty, unless the selection defers them.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// Rows in the earlier batches, and those passed over; after a chunk, all of its rows.
     pub fn rows_before(&self) -> u64 {
         self.rows_before
+    }
+
+    /// Rows that a sieve has ruled out so far.
+    pub fn rows_passed_over(&self) -> u64 {
+        self.rows_passed_over
     }
 
     /// Lines of text in the chunks read so far.
@@ -222,15 +176,66 @@ impl Batch {
         error.at(self.rows_before + row as u64 + 1, origin.line(row).map(|line| self.lines_before + line))
     }
 
-    /// Hands the decoded rows to the sink, up to the fault if there is one.
+    pub(crate) fn note_numbers(&mut self, wanted: &Wanted, bad: BadCells) {
+        self.note(Slot::Number(wanted.slot), &wanted.name, bad);
+    }
+
+    pub(crate) fn note_keys(&mut self, wanted: &Wanted, bad: BadCells) {
+        let slot = wanted.slot.checked_sub(self.layout.first_id).map_or(Slot::Key(wanted.slot), Slot::Id);
+        self.note(slot, &wanted.name, bad);
+    }
+
+    fn note(&mut self, slot: Slot, column: &str, bad: BadCells) {
+        self.faults.extend(bad.into_iter().map(|(row, error)| Fault {
+            row,
+            slot,
+            error: error.in_column(column),
+        }));
+    }
+
+    pub(crate) fn pass_over(&mut self, rows: usize) {
+        self.rows_before += rows as u64;
+        self.rows_passed_over += rows as u64;
+    }
+
+    /// Hands the decoded rows to the sink. `broken` is why the record after them is no row. The rows
+    /// before any fault go to the sink first, which may find an earlier one of its own.
     pub(crate) fn emit(
         &mut self,
         rows: usize,
-        fault: FirstFault,
+        broken: Option<Error>,
         origin: &dyn Origin,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        self.rows = fault.0.as_ref().map_or(rows, |(row, _)| *row);
+        let mut stop = broken.map(|error| (rows, error));
+        if !self.layout.defers_faults
+            && let Some(first) = self.faults.drain(..).min_by_key(|fault| fault.row)
+        {
+            stop = Some((first.row, first.error));
+        }
+        self.rows = stop.as_ref().map_or(rows, |(row, _)| *row);
+        self.complete();
+        if self.rows > 0 {
+            // The sink is no decoder, so its panic says nothing about the file.
+            catch_bugs(|| sink(self, origin))?;
+        }
+        if let Some((row, error)) = stop {
+            return Err(self.locate(origin, row, error));
+        }
+        self.rows_before += rows as u64;
+        self.rows = 0;
+        self.faults.clear();
+        self.numbers.iter_mut().for_each(|numbers| numbers.shared = None);
+        Ok(())
+    }
+
+    /// Does what is the same in every format.
+    fn complete(&mut self) {
+        for &missing in self.layout.missing.numbers() {
+            for wanted in self.layout.numbers.iter().filter(|wanted| wanted.meaning == Meaning::Number) {
+                self.numbers[wanted.slot].replace_with_nan(missing);
+            }
+        }
         for &(slot, value) in &self.layout.constant_numbers {
             self.numbers[slot].room(self.rows).fill(value);
         }
@@ -240,15 +245,5 @@ impl Batch {
             });
         }
         self.keys.iter_mut().for_each(|keys| keys.rows.truncate(self.rows));
-        if self.rows > 0 {
-            sink(self, origin)?;
-        }
-        if let Some((row, error)) = fault.0 {
-            return Err(self.locate(origin, row, error));
-        }
-        self.rows_before += rows as u64;
-        self.rows = 0;
-        self.numbers.iter_mut().for_each(|numbers| numbers.shared = None);
-        Ok(())
     }
 }

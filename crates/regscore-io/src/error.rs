@@ -1,20 +1,26 @@
-use std::cell::Cell;
 use std::fmt::{self, Display};
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
+
+use regscore_core::Message;
+use regscore_core::advice::{Methods, Spelling};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// The data or the options can't be used as they are.
     Invalid,
     /// The system refused, or the path is not there.
     System(std::io::ErrorKind),
+    /// The file is damaged or cut short.
+    Damaged,
     Cancelled,
+    /// A fault of regscore's own.
+    Bug,
 }
 
-/// What went wrong, where, and what to try. Its text may hold text from the data.
+/// What went wrong, where, and what to try. Its text may hold text from the data, and it displays
+/// options as the methods of the Rust builders.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -25,12 +31,12 @@ struct Details {
     row: Option<u64>,
     line: Option<u64>,
     column: Option<String>,
-    cause: String,
-    hints: Vec<String>,
+    cause: Message,
+    hints: Vec<Message>,
 }
 
 impl Error {
-    pub fn new(cause: impl Into<String>) -> Self {
+    pub fn new(cause: impl Into<Message>) -> Self {
         let (file, row, line, column, hints) = Default::default();
         Self(Box::new(Details {
             kind: ErrorKind::Invalid,
@@ -56,10 +62,22 @@ impl Error {
     pub(crate) fn damaged(detail: impl Display) -> Self {
         Self::new(format!("the file is damaged or cut short ({detail})"))
             .hint("Check that it was written and copied to the end.")
+            .with(|details| details.kind = ErrorKind::Damaged)
+    }
+
+    pub(crate) fn bug(detail: String) -> Self {
+        Self::new(format!("regscore has a bug: {detail}"))
+            .hint("The input is not at fault. Please report this, with the options that you used.")
+            .with(|details| details.kind = ErrorKind::Bug)
+    }
+
+    pub fn out_of_memory() -> Self {
+        Self::new("there is not enough memory")
+            .with(|details| details.kind = ErrorKind::System(std::io::ErrorKind::OutOfMemory))
     }
 
     /// A line of advice, after any that it has.
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Message>) -> Self {
         self.with(|details| details.hints.push(hint.into()))
     }
 
@@ -90,8 +108,9 @@ impl Error {
     }
 
     /// The place and the cause.
-    pub fn headline(&self) -> String {
-        let Details { file, row, line, column, cause, .. } = &*self.0;
+    pub fn headline(&self, spelling: &dyn Spelling) -> String {
+        let Details { file, row, line, column, .. } = &*self.0;
+        let cause = self.0.cause.spelled(spelling);
         let position = match (row, line) {
             (Some(row), Some(line)) => Some(format!("line {line} (row {row})")),
             (Some(row), None) => Some(format!("row {row}")),
@@ -101,11 +120,16 @@ impl Error {
             .into_iter()
             .flatten()
             .collect();
-        if place.is_empty() { cause.clone() } else { format!("{}: {cause}", place.join(", ")) }
+        if place.is_empty() { cause } else { format!("{}: {cause}", place.join(", ")) }
     }
 
-    pub fn hints(&self) -> &[String] {
-        &self.0.hints
+    pub fn hints(&self, spelling: &dyn Spelling) -> Vec<String> {
+        self.0.hints.iter().map(|hint| hint.spelled(spelling)).collect()
+    }
+
+    /// The headline and then each hint, a line each.
+    pub fn spelled(&self, spelling: &dyn Spelling) -> String {
+        [vec![self.headline(spelling)], self.hints(spelling)].concat().join("\n")
     }
 
     fn with(mut self, change: impl FnOnce(&mut Details)) -> Self {
@@ -116,8 +140,7 @@ impl Error {
 
 impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.headline())?;
-        self.hints().iter().try_for_each(|hint| write!(f, "\n{hint}"))
+        f.write_str(&self.spelled(&Methods))
     }
 }
 
@@ -129,6 +152,9 @@ impl From<std::io::Error> for Error {
             Ok(own) => return own,
             Err(error) => error,
         };
+        if error.kind() == std::io::ErrorKind::OutOfMemory {
+            return Self::out_of_memory();
+        }
         // Decompressors and short reads speak through this type too, but without a system code.
         if error.raw_os_error().is_none() {
             return Self::damaged(error);
@@ -145,11 +171,20 @@ fn plainly(error: &std::io::Error) -> String {
 impl From<parquet::errors::ParquetError> for Error {
     fn from(error: parquet::errors::ParquetError) -> Self {
         match error {
-            parquet::errors::ParquetError::External(inner) => {
-                inner.downcast::<Self>().map_or_else(Self::damaged, |own| *own)
-            }
+            parquet::errors::ParquetError::External(inner) => match inner.downcast::<Self>() {
+                Ok(own) => *own,
+                Err(other) => {
+                    other.downcast::<std::io::Error>().map_or_else(Self::damaged, |error| Self::from(*error))
+                }
+            },
             other => Self::damaged(other),
         }
+    }
+}
+
+impl From<Message> for Error {
+    fn from(cause: Message) -> Self {
+        Self::new(cause)
     }
 }
 
@@ -157,26 +192,4 @@ impl From<arrow_schema::ArrowError> for Error {
     fn from(error: arrow_schema::ArrowError) -> Self {
         Self::damaged(error)
     }
-}
-
-thread_local! {
-    static DECODING: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Runs a decoder, and reports its panic as a damaged file: the format libraries trust some of
-/// what a file says about itself. Panics elsewhere in the process are reported as before.
-pub fn catch_damage<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    static QUIETEN: Once = Once::new();
-    QUIETEN.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !DECODING.get() {
-                report(panic);
-            }
-        }));
-    });
-    let outer = DECODING.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
-    DECODING.set(outer);
-    outcome.unwrap_or_else(|_| Err(Error::damaged("its parts don't agree with each other")))
 }

@@ -21,12 +21,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyList};
 use regscore::io::{ChunkedColumn, catch_damage};
 
-use crate::job::RegscoreError;
+use crate::call::RegscoreError;
 
 /// From an Arrow array or stream of arrays, a list of strings, or a flat buffer of numbers.
 pub fn column(name: String, values: &Bound<'_, PyAny>) -> PyResult<ChunkedColumn> {
     let whole = if values.hasattr("__arrow_c_stream__")? {
-        let stream = Stream::new(values)?;
+        let stream = ArrowStream::new(values)?;
         let data_type = stream.data_type();
         let chunks = values.py().detach(|| stream.collect::<Result<_, _>>()).map_err(unreadable)?;
         return Ok(ChunkedColumn { name, data_type, chunks });
@@ -40,14 +40,9 @@ pub fn column(name: String, values: &Bound<'_, PyAny>) -> PyResult<ChunkedColumn
     Ok(ChunkedColumn { name, data_type: whole.data_type().clone(), chunks: vec![whole] })
 }
 
-pub fn first_chunk(column: ChunkedColumn) -> ArrayRef {
-    let first = column.chunks.into_iter().find(|chunk| !chunk.is_empty());
-    first.unwrap_or_else(|| new_empty_array(&column.data_type))
-}
+pub struct ArrowStream(ArrayStreamReader);
 
-pub struct Stream(ArrayStreamReader);
-
-impl Stream {
+impl ArrowStream {
     pub fn new(producer: &Bound<'_, PyAny>) -> PyResult<Self> {
         let capsule = producer.call_method0("__arrow_c_stream__")?;
         let pointer = content(&capsule, c"arrow_array_stream")?;
@@ -61,7 +56,7 @@ impl Stream {
     }
 }
 
-impl Iterator for Stream {
+impl Iterator for ArrowStream {
     type Item = Result<ArrayRef, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {

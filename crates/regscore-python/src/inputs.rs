@@ -7,12 +7,12 @@ use arrow_schema::{DataType, Field, Schema};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use regscore::io::{ChunkedColumn, Table};
-use regscore::{Data, Input, ScanOptions, discover};
+use regscore::io::{ChunkedColumn, Frame};
+use regscore::{Data, Evaluation, Input};
 
+use crate::call::Call;
 use crate::foreign;
-use crate::job::Job;
-use crate::options::Options;
+
 use crate::streams::{self, DeferredStream};
 
 /// A list of sources for each of `data`, `train`, `valid`, `test` and `labels` that was given.
@@ -20,69 +20,67 @@ use crate::streams::{self, DeferredStream};
 pub struct Sources<'py>(Bound<'py, PyDict>);
 
 #[derive(FromPyObject)]
-enum Source<'py> {
-    Paths(Vec<PathBuf>),
+enum PythonSource<'py> {
+    Path(PathBuf),
     Named(String, Bound<'py, PyAny>),
 }
 
 impl Sources<'_> {
-    pub fn resolve(&self, options: &Options<'_>, job: &Job) -> PyResult<(Data, ScanOptions)> {
-        let (scan, inputs) = (options.scan()?, |role| self.inputs(role, job));
-        let data = if self.0.contains("data")? {
-            Data::Inputs(inputs("data")?)
-        } else {
-            Data::Sets { train: inputs("train")?, valid: inputs("valid")?, test: inputs("test")? }
-        };
-        Ok((data, ScanOptions { labels: options.labels(inputs("labels")?)?, ..scan }))
-    }
-
-    fn inputs(&self, role: &str, job: &Job) -> PyResult<Vec<Input>> {
-        let Some(sources) = self.0.get_item(role)? else { return Ok(Vec::new()) };
-        let mut inputs = Vec::new();
-        for source in sources.extract::<Vec<Source<'_>>>()? {
-            match source {
-                Source::Paths(paths) => inputs.extend(job.run(self.0.py(), || discover(&paths))?),
-                Source::Named(name, source) => inputs.push(input(role, name, source, job.clone())?),
+    pub fn add_to(&self, mut evaluation: Evaluation, call: &Call) -> PyResult<Evaluation> {
+        for (role, sources) in &self.0 {
+            let role: String = role.extract()?;
+            for source in sources.extract::<Vec<PythonSource<'_>>>()? {
+                let data = match source {
+                    PythonSource::Path(path) => Data::from(path),
+                    PythonSource::Named(name, source) => input(&role, name, source, call.clone())?.into(),
+                };
+                evaluation = match &*role {
+                    "train" => evaluation.train(data),
+                    "valid" => evaluation.valid(data),
+                    "test" => evaluation.test(data),
+                    "labels" => evaluation.labels(data),
+                    _ => evaluation.input(data),
+                };
             }
         }
-        Ok(inputs)
+        Ok(evaluation)
     }
 }
 
-fn input(role: &str, name: String, source: Bound<'_, PyAny>, job: Job) -> PyResult<Input> {
+fn input(role: &str, name: String, source: Bound<'_, PyAny>, call: Call) -> PyResult<Input> {
     let is_stream = source.hasattr("__arrow_c_stream__")?;
     Ok(if is_stream && role == "labels" {
         // The scan opens the labels and the predictions together.
         Input::from_batches(name, streams::drained(&source)?)
     } else if is_stream {
-        Input::from_batches(name, DeferredStream::new(source.unbind(), job))
+        Input::from_batches(name, DeferredStream::new(source.unbind(), call))
     } else if source.hasattr("__arrow_c_schema__")? {
-        Input::from_batches(name, streams::iterated(&source, job)?)
+        Input::from_batches(name, streams::iterated(&source, call)?)
     } else {
-        Input::from_table(name, Frame { frame: source.unbind(), job })
+        Input::from_frame(name, PythonFrame { frame: source.unbind(), call })
     })
 }
 
 /// An instance of `regscore._frames.Frame`.
-struct Frame {
+struct PythonFrame {
     frame: Py<PyAny>,
-    job: Job,
+    call: Call,
 }
 
-impl Frame {
+impl PythonFrame {
     fn names(&self, py: Python<'_>) -> PyResult<Vec<String>> {
         self.frame.getattr(py, "names")?.extract(py)
     }
 
-    fn column(&self, py: Python<'_>, method: &str, column: usize) -> PyResult<ChunkedColumn> {
-        foreign::column(String::new(), &self.frame.bind(py).call_method1(method, (column,))?)
+    fn specimen(&self, py: Python<'_>, column: usize) -> PyResult<ChunkedColumn> {
+        foreign::column(String::new(), &self.frame.bind(py).call_method1("specimen", (column,))?)
     }
 }
 
-impl Table for Frame {
+impl Frame for PythonFrame {
     fn schema(&self) -> regscore::Result<Schema> {
-        self.job.call(|py| {
-            let field = |(column, name)| match self.column(py, "specimen", column) {
+        self.call.python(|py| {
+            let field = |(column, name)| match self.specimen(py, column) {
                 Ok(specimen) => Ok(Field::new(name, specimen.data_type, true)),
                 // If the column is used after all, reading it says what is wrong.
                 Err(error) if error.is_instance_of::<PyException>(py) => {
@@ -94,12 +92,15 @@ impl Table for Frame {
         })
     }
 
-    fn first_rows(&self, column: usize) -> regscore::Result<ArrayRef> {
-        self.job.call(|py| self.column(py, "first_value", column).map(foreign::first_chunk))
+    fn opening(&self, column: usize, rows: usize) -> regscore::Result<Vec<ArrayRef>> {
+        self.call.python(|py| {
+            Ok(foreign::column(String::new(), &self.frame.bind(py).call_method1("opening", (column, rows))?)?
+                .chunks)
+        })
     }
 
     fn read(&self, columns: &[usize]) -> regscore::Result<Box<dyn RecordBatchReader + Send>> {
-        ChunkedColumn::zip(self.job.call(|py| {
+        ChunkedColumn::zip(self.call.python(|py| {
             let names = self.names(py)?;
             let read = self.frame.bind(py).call_method1("read", (columns,))?;
             let named = columns.iter().map(|&column| names[column].clone()).zip(read.try_iter()?);

@@ -1,8 +1,9 @@
 //! `regscore._native`: the library's entry points. The package beside it gives them their signatures.
 
+mod call;
 mod foreign;
 mod inputs;
-mod job;
+mod keywords;
 mod options;
 mod report;
 mod state;
@@ -14,17 +15,16 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 #[pyo3::pymodule]
 mod _native {
     use std::ffi::OsString;
-    use std::num::NonZeroUsize;
+
     use std::path::PathBuf;
 
     use pyo3::prelude::*;
     use regscore::io::ChunkedColumn;
-    use regscore::scan::Scan;
-    use regscore::{Data, Input, ScanOptions, Split};
+    use regscore::{Input, Merge, Settled};
 
+    use crate::call::{Call, exception};
     use crate::foreign;
     use crate::inputs::Sources;
-    use crate::job::{Job, exception};
     use crate::options::Options;
     #[pymodule_export]
     use crate::{report::Report, state::State};
@@ -34,40 +34,39 @@ mod _native {
 
     #[pyfunction]
     fn evaluate(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<Report> {
-        let (job, finish) = (Job::new(), options.finish()?);
-        let (data, options) = sources.resolve(&options, &job)?;
-        job.run(py, || regscore::evaluate(data, &options, &finish, &job)).map(Report)
+        let call = Call::new();
+        let evaluation = sources.add_to(options.evaluation()?, &call)?;
+        call.run(py, || evaluation.run_observed(&call)).map(Report)
     }
 
     #[pyfunction]
     fn merge(py: Python<'_>, paths: Vec<PathBuf>, options: Options<'_>) -> PyResult<Report> {
-        let (allow_repeats, finish) = (options.switch("allow_repeats")?, options.finish()?);
-        let train_value = options.text("train_value")?;
-        Job::new()
-            .run(py, || regscore::merge(&paths, allow_repeats, train_value.as_deref(), &finish))
-            .map(Report)
+        let merge = paths.into_iter().fold(options.merge()?, Merge::state);
+        Call::new().run(py, || merge.run()).map(Report)
     }
 
-    /// The actual and predicted column of each model, and the split column.
-    type Settled = (Vec<String>, Vec<String>, Option<String>);
+    /// The fields of [`Settled`], in a form that Python can pickle.
+    type Choices = (Vec<String>, Vec<String>, Option<String>, Vec<String>);
 
     #[pyfunction]
-    fn settle_columns(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<Settled> {
-        let (job, finish) = (Job::new(), options.finish()?);
-        let (data, options) = sources.resolve(&options, &job)?;
-        job.run(py, || {
-            let scan = Scan::plan(data, &finish.extend(&options))?;
-            let models = scan.settings().models.iter().cloned();
-            let (actual, predicted) = models.map(|model| (model.actual, model.predicted)).unzip();
-            Ok((actual, predicted, scan.split_column().map(String::from)))
-        })
+    fn settle_columns(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<Choices> {
+        let call = Call::new();
+        let evaluation = sources.add_to(options.evaluation()?, &call)?;
+        let Settled { actual, predicted, split, model_columns } = call.run(py, || evaluation.settle())?;
+        Ok((actual, predicted, split, model_columns))
     }
 
     #[pyfunction]
-    fn scan(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<State> {
-        let (job, finish) = (Job::new(), options.finish()?);
-        let (data, options) = sources.resolve(&options, &job)?;
-        job.run(py, || Scan::plan(data, &finish.extend(&options))?.run(&job)).map(State::from)
+    fn scan_part(
+        py: Python<'_>,
+        sources: Sources<'_>,
+        options: Options<'_>,
+        choices: Choices,
+    ) -> PyResult<State> {
+        let (call, (actual, predicted, split, model_columns)) = (Call::new(), choices);
+        let evaluation = sources.add_to(options.evaluation()?, &call)?;
+        call.run(py, || evaluation.scan_part(&Settled { actual, predicted, split, model_columns }, &call))
+            .map(State::from)
     }
 
     /// `columns` are named: the actuals, the predictions and perhaps the weights.
@@ -82,24 +81,26 @@ mod _native {
         let columns = columns.into_iter().map(|(name, values)| foreign::column(name, &values));
         let columns = columns.collect::<PyResult<Vec<_>>>()?;
         let mut names = columns.iter().map(|column| column.name.clone());
-        let mut options = ScanOptions {
-            actual: names.next().into_iter().collect(),
-            predicted: names.next().into_iter().collect(),
-            weight: names.next(),
-            split: Split::Never,
-            ..options.scan()?
+        let settled = Settled {
+            actual: Vec::from_iter(names.next()),
+            predicted: Vec::from_iter(names.next()),
+            ..Settled::default()
         };
-        if columns.iter().all(|column| column.rows() < ROWS_TO_SHARE) {
-            options.threads = Some(NonZeroUsize::MIN);
+        let mut evaluation = options.evaluation()?;
+        if let Some(weight) = names.next() {
+            evaluation = evaluation.weight(weight);
         }
-        let batches = ChunkedColumn::zip(columns).map_err(|error| exception(py, &error))?;
-        let (job, data) = (Job::new(), Data::Inputs(vec![Input::from_batches("arrays", batches)]));
-        job.run(py, || Scan::plan(data, &options)?.run(&job)).map(State::from)
+        if columns.iter().all(|column| column.rows() < ROWS_TO_SHARE) {
+            evaluation = evaluation.threads(1);
+        }
+        let batches = ChunkedColumn::zip(columns).map_err(|error| exception(&error))?;
+        let (call, evaluation) = (Call::new(), evaluation.input(Input::from_batches("arrays", batches)));
+        call.run(py, || evaluation.scan_part(&settled, &call)).map(State::from)
     }
 
-    /// Without mapping, since a file that shrinks under a mapping would end the interpreter.
+    /// For the `regscore` command alone, since it takes over the process.
     #[pyfunction]
     fn run_command(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-        py.detach(|| regscore::cli::run(arguments, None))
+        py.detach(|| regscore::cli::run(arguments))
     }
 }

@@ -4,9 +4,12 @@ use pyo3::prelude::*;
 use regscore::core::report::{Note, NoteKind};
 use regscore::{Outcome, output};
 
-use crate::job::Job;
+use crate::call::Call;
 use crate::options::Options;
 use crate::state::State;
+
+/// The notes that are all that a report knows and its state does not.
+const OF_INPUTS: [NoteKind; 2] = [NoteKind::EmptyFile, NoteKind::NotInEveryState];
 
 #[pyclass(module = "regscore._native", frozen)]
 pub struct Report(pub Outcome);
@@ -14,12 +17,18 @@ pub struct Report(pub Outcome);
 #[pymethods]
 impl Report {
     #[new]
-    #[pyo3(signature = (state, options, empty_file_notes = Vec::new()))]
-    fn new(state: &Bound<'_, State>, options: Options<'_>, empty_file_notes: Vec<String>) -> PyResult<Self> {
-        let (py, finish, state) = (state.py(), options.finish()?, state.borrow().state.clone());
-        let mut outcome = Job::new().run(py, || finish.apply(state))?;
-        let notes = empty_file_notes.into_iter().map(|message| Note { kind: NoteKind::EmptyFile, message });
-        outcome.report.notes.extend(notes);
+    #[pyo3(signature = (state, options, input_notes = Vec::new()))]
+    fn new(
+        state: &Bound<'_, State>,
+        options: Options<'_>,
+        input_notes: Vec<(String, String)>,
+    ) -> PyResult<Self> {
+        let (py, merge, state) = (state.py(), options.merge()?, state.borrow().state.clone());
+        let mut outcome = Call::new().run(py, || merge.report(state))?;
+        for (key, message) in input_notes {
+            let kind = OF_INPUTS.into_iter().find(|kind| kind.key() == key);
+            outcome.report.notes.extend(kind.map(|kind| Note { kind, message }));
+        }
         Ok(Self(outcome))
     }
 
@@ -27,10 +36,10 @@ impl Report {
         State { state: self.0.state.clone(), rows_read: self.0.rows_read }
     }
 
-    /// All that the report knows and its state does not.
-    fn empty_file_notes(&self) -> Vec<&str> {
-        let notes = self.0.report.notes.iter().filter(|note| note.kind == NoteKind::EmptyFile);
-        notes.map(|note| &*note.message).collect()
+    /// Each with its kind.
+    fn input_notes(&self) -> Vec<(&str, &str)> {
+        let notes = self.0.report.notes.iter().filter(|note| OF_INPUTS.contains(&note.kind));
+        notes.map(|note| (note.kind.key(), &*note.message)).collect()
     }
 
     /// The model and set of each gate that failed, the gate, and what it found.
@@ -67,6 +76,6 @@ impl Report {
 
 impl Report {
     fn draw(&self, py: Python<'_>, format: fn(&regscore::Report) -> String) -> PyResult<String> {
-        Job::new().run(py, || Ok(format(&self.0.report)))
+        Call::new().run(py, || Ok(format(&self.0.report)))
     }
 }

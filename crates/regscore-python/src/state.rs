@@ -2,12 +2,12 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
-use regscore::core::InputRecord;
 use regscore::core::accumulators::WorstRow;
-use regscore::scan::Scanned;
-use regscore::{Error, state_file};
+use regscore::core::wire::fingerprint;
+use regscore::core::{Accumulator, Conflict, say};
+use regscore::{Error, Scanned, state_file};
 
-use crate::job::exception;
+use crate::call::exception;
 
 /// Its methods keep the GIL, so threads may share one.
 #[pyclass(module = "regscore._native")]
@@ -27,8 +27,8 @@ impl From<Scanned> for State {
 #[pymethods]
 impl State {
     #[new]
-    fn decode(py: Python<'_>, bytes: &[u8], rows_read: u64) -> PyResult<Self> {
-        Ok(Self { state: state_file::decode(bytes).map_err(|error| exception(py, &error))?, rows_read })
+    fn decode(bytes: &[u8], rows_read: u64) -> PyResult<Self> {
+        Ok(Self { state: state_file::decode(bytes).map_err(|error| exception(&error))?, rows_read })
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> (Bound<'py, PyType>, (Bound<'py, PyBytes>, u64)) {
@@ -45,6 +45,12 @@ impl State {
         self.state.sets.iter().map(|set| set.rows()).sum()
     }
 
+    /// Those that have had a row, scored or not.
+    #[getter]
+    fn sets(&self) -> Vec<&str> {
+        self.state.sets.iter().map(|set| &*set.name).collect()
+    }
+
     /// Names the one input that it has.
     fn rename(&mut self, name: &str) {
         self.state.inputs.iter_mut().for_each(|input| input.name = name.into());
@@ -52,19 +58,24 @@ impl State {
     }
 
     /// Takes in the state of other inputs.
-    fn merge(&mut self, py: Python<'_>, other: &Self) -> PyResult<()> {
-        if let Some((setting, before, now)) = self.state.settings.difference(&other.state.settings) {
-            let cause =
-                format!("the settings differ: {setting} is {now} for these rows, and {before} so far");
-            return Err(exception(py, &Error::new(cause)));
+    fn merge(&mut self, other: &Self) -> PyResult<()> {
+        if self.state.settings != other.state.settings {
+            // Saved states drop what only one of them has. Here that would be a slip.
+            let empty = |of: &Self| regscore::State::new(of.state.settings.clone());
+            if let Some(extra) = empty(self).merge(empty(other)).map_err(differing)?.pop() {
+                return Err(exception(&Error::new(say!(
+                    "the settings differ: only some of the rows have ",
+                    extra
+                ))));
+            }
         }
-        self.state.merge(&other.state);
+        self.state.merge(other.state.clone()).map_err(differing)?;
         self.rows_read += other.rows_read;
         Ok(())
     }
 
     /// Takes in the state of the next rows of the same input, as if one scan had read them all.
-    fn append(&mut self, py: Python<'_>, later: &Self) -> PyResult<()> {
+    fn append(&mut self, later: &Self) -> PyResult<()> {
         // Until its first row, an accumulator can't know whether there will be weights.
         if self.rows_read == 0 {
             self.state.settings.weight.clone_from(&later.state.settings.weight);
@@ -75,14 +86,26 @@ impl State {
         let mut later = later.clone();
         later.worst_rows().for_each(|row| row.row += self.rows_read);
         let records = std::mem::take(&mut later.state.inputs);
-        self.merge(py, &later)?;
-        for (InputRecord { fingerprint, .. }, later) in self.state.inputs.iter_mut().zip(records) {
-            // Of rows in memory it is a 64-bit sum over their values.
-            let parts = fingerprint.iter().copied().chain(later.fingerprint);
-            *fingerprint = parts.reduce(|sum, part| (sum as u64).wrapping_add(part as u64).into());
+        self.merge(&later)?;
+        for (record, later) in self.state.inputs.iter_mut().zip(records) {
+            // Rows in memory have no opening bytes.
+            if let Some(digest) = later.fingerprint {
+                record.fingerprint = Some(fingerprint::extend(record.fingerprint, 0, digest as u64));
+            }
+            for (set, actuals) in later.actuals {
+                record.actuals.entry(set).or_default().merge(&actuals);
+            }
         }
         Ok(())
     }
+}
+
+fn differing(Conflict { setting, earlier, later }: Conflict) -> PyErr {
+    exception(&Error::new(say!(
+        "the settings differ: ",
+        setting,
+        format!(" is {later} for these rows, and {earlier} so far")
+    )))
 }
 
 impl State {

@@ -9,27 +9,27 @@ use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use crate::call::Call;
 use crate::foreign;
-use crate::job::Job;
 
 type Reader = Box<dyn RecordBatchReader + Send>;
 
 /// Opened when the scan comes to it, since a DuckDB connection has one open result at a time.
 pub struct DeferredStream {
     producer: Py<PyAny>,
-    job: Job,
+    call: Call,
     reader: OnceCell<Reader>,
 }
 
 impl DeferredStream {
-    pub fn new(producer: Py<PyAny>, job: Job) -> Self {
-        Self { producer, job, reader: OnceCell::new() }
+    pub fn new(producer: Py<PyAny>, call: Call) -> Self {
+        Self { producer, call, reader: OnceCell::new() }
     }
 
     fn open(&self) -> &Reader {
         self.reader.get_or_init(|| {
-            let opened = self.job.call(|py| {
-                let stream = foreign::Stream::new(self.producer.bind(py))?;
+            let opened = self.call.python(|py| {
+                let stream = foreign::ArrowStream::new(self.producer.bind(py))?;
                 from_structs(stream.data_type(), stream)
             });
             opened.unwrap_or_else(|error| {
@@ -61,10 +61,10 @@ pub fn drained(producer: &Bound<'_, PyAny>) -> PyResult<Reader> {
 }
 
 /// From an instance of `regscore._sources.Batches`.
-pub fn iterated(source: &Bound<'_, PyAny>, job: Job) -> PyResult<Reader> {
+pub fn iterated(source: &Bound<'_, PyAny>, call: Call) -> PyResult<Reader> {
     let (data_type, batches) = (foreign::schema(source)?, source.try_iter()?.unbind());
     let next = move || {
-        job.call(|py| batches.bind(py).clone().next().map(|batch| foreign::array(&batch?)).transpose())
+        call.python(|py| batches.bind(py).clone().next().map(|batch| foreign::array(&batch?)).transpose())
             .map_err(external)
             .transpose()
     };

@@ -18,8 +18,13 @@ def run_command(*arguments):
     return subprocess.run([COMMAND, *arguments], capture_output=True, text=True, check=False)
 
 
+def with_keywords(text):
+    """The command line's advice, as Python spells it."""
+    return text.replace("--worst 10", "worst=10").replace("--residuals", "residuals=True")
+
+
 def command_report(*arguments):
-    return json.loads(run_command(*arguments, "--format", "json").stdout)
+    return json.loads(with_keywords(run_command(*arguments, "--format", "json").stdout))
 
 
 def run_python(code):

@@ -40,7 +40,7 @@ def test_a_failed_update_adds_nothing():
 
 
 def test_other_options_do_not_merge():
-    with pytest.raises(RegscoreError, match=r'\(metrics=\) is "smape" for these rows'):
+    with pytest.raises(RegscoreError, match="only some of the rows have metrics='smape'"):
         Accumulator().merge(Accumulator(metrics="smape").update([1], [2]))
     with pytest.raises(TypeError, match="not Result"):
         Accumulator().merge(regscore.score([1], [2]))

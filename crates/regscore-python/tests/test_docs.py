@@ -21,6 +21,14 @@ def test_python_examples(page):
     run_examples([block for block in examples(page, "pycon") if "regscore.spark" not in block])
 
 
+@pytest.mark.parametrize("page", ["columns.md", "recipes.md"])
+def test_commands_on_the_sample_data_run(page, monkeypatch):
+    monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
+    commands = re.findall(r"^    (regscore data/.*)", (ROOT / "docs" / page).read_text(), re.M)
+    assert commands
+    subprocess.run(["sh", "-ec", "\n".join(commands)], check=True, capture_output=True)
+
+
 def test_shell_examples(monkeypatch):
     monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
     subprocess.run(["sh", "-ec", "".join(examples("states.md", "sh"))], check=True)
@@ -31,7 +39,7 @@ def decode(kind, stream, records):
     def part(kind):
         return decode(kind, stream, records)
 
-    if kind.startswith("["):
+    if kind.startswith("[") and kind.endswith("]"):
         return [part(kind[1:-1]) for _ in range(part("uint"))]
     if kind.endswith("?"):
         return part(kind[:-1]) if part("bool") else None
@@ -41,6 +49,8 @@ def decode(kind, stream, records):
         case ["uint"]:
             byte = stream.read(1)[0]
             return byte if byte < 128 else byte - 128 + 128 * part("uint")
+        case ["byte"]:
+            return stream.read(1)[0]
         case ["bool"]:
             return [False, True][stream.read(1)[0]]
         case ["f64"]:
@@ -50,6 +60,15 @@ def decode(kind, stream, records):
         case ["Loss"]:
             return (tag := part("uint")), part("f64") if tag >= 2 else None
     return {name: part(field) for name, field in records[kind]}
+
+
+def read_sections(stream, records):
+    sections = {}
+    while stream.tell() < len(stream.getvalue()) - 8:
+        tag, content = decode("text", stream, records), BytesIO(stream.read(decode("uint", stream, records)))
+        sections[tag] = decode(tag, content, records)
+        assert not content.read(), tag
+    return sections
 
 
 def test_the_documented_format_reads_a_state_with_every_part():
@@ -63,22 +82,24 @@ def test_the_documented_format_reads_a_state_with_every_part():
         predicted=["y_pred", "y_linear"],
         by="cut",
         features=3,
+        where="id>=0",
         save="s",
         **options,
     )
     with open("s", "rb") as file:
         stream = BytesIO(file.read())
-    assert stream.read(13) == b"\x89regscore\x01\0\0\0"
-    state = decode("State", stream, records)
-    assert len(stream.read()) == 8
-    model, result = state["sets"][0]["models"][1], report.results[1]
-    assert sum(model["moments"]["absolute_error"].values()) / 2000 == pytest.approx(result.mae)
-    assert [loss["loss"] for loss in model["losses"]] == [(4, 1), (3, 9), (0, None)]
-    assert (
-        sum(model["bins"]["sums"][4::7])
-        == sum(model["grid"]["rows"])
-        == len(model["median"]["errors"])
-        == 2000
-    )
-    assert model["worst"]["rows"][0]["row"] == result.worst[0]["row"]
-    assert (state["features"], state["unmatched"]) == ([3], {"predictions": 0, "labels": 0})
+    assert stream.read(13) == b"\x89regscore\x02\0\0\0"
+    state = read_sections(stream, records)
+    assert set(state) == {name for name in records if name.islower()} - {"actuals", "model_values"}
+    moments, optional = state["scores"]["sums"][1]["moments"], state["metrics"]["sums"][1]
+    assert sum(moments["absolute_error"].values()) / 2000 == pytest.approx(report.results[1].mae)
+    assert {loss["loss"] for loss in optional["losses"]} == {(4, 1), (3, 9), (0, None)}
+    assert sum(state["residuals"]["sums"][1]["bins"]["sums"][4::7]) == 2000
+    assert sum(state["density"]["sums"][1]["rows"]) == len(optional["median"]["errors"]) == 2000
+    assert state["worst"]["rows"][1][0]["row"] == report.results[1].worst[0]["row"]
+    assert (state["choices"]["features"], state["unmatched"]) == ([3], {"predictions": 0, "labels": 0})
+
+    regscore.evaluate(TEST, save="s")
+    with open("s", "rb") as file:
+        state = read_sections(BytesIO(file.read()[13:]), records)
+    assert state["actuals"]["inputs"][0][0]["actuals"]["rows"] == 2000

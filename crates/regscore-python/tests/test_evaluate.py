@@ -9,7 +9,7 @@ import pytest
 import regscore
 from regscore import GateError, RegscoreError, evaluate
 from regscore._options import EvaluateOptions, MergeOptions
-from support import HOUSES, TEST, TRAIN, assert_same, command_report, run_command
+from support import HOUSES, TEST, TRAIN, assert_same, command_report, run_command, with_keywords
 
 OPTIONS = {
     "actual": "y_true",
@@ -43,15 +43,14 @@ def report():
 def test_each_format_is_the_command_lines(report, format):
     ran = run_command("--train", TRAIN, "--test", TEST, *FLAGS.split(), "--format", format)
     assert ran.returncode == 1
-    assert getattr(report, f"to_{format}")().replace("\r\n", "\n") == ran.stdout
+    assert getattr(report, f"to_{format}")().replace("\r\n", "\n") == with_keywords(ran.stdout)
 
 
 def test_the_page_is_the_command_lines(report, tmp_path):
     run_command("--train", TRAIN, "--test", TEST, *FLAGS.split(), "--html", tmp_path / "command.html")
     evaluate(train=TRAIN, test=TEST, **OPTIONS, html=tmp_path / "python.html")
-    assert (
-        report.to_html() == (tmp_path / "command.html").read_text() == (tmp_path / "python.html").read_text()
-    )
+    assert report.to_html() == (tmp_path / "python.html").read_text()
+    assert report.to_html() == with_keywords((tmp_path / "command.html").read_text())
 
 
 @pytest.mark.parametrize(
@@ -61,7 +60,12 @@ def test_the_page_is_the_command_lines(report, tmp_path):
 def test_every_option_of_the_command_is_a_keyword(function, options, arguments):
     flags = re.findall(r"^ {2,6}(?:-\w, )?--([a-z-]+)", run_command(*arguments, "--help").stdout, re.M)
     keywords = {*options.__annotations__, *inspect.signature(function).parameters}
-    assert {flag.replace("-", "_") for flag in flags} - keywords - {"version"} == {"format", "quiet", "help"}
+    assert {flag.replace("-", "_") for flag in flags} - keywords - {"version"} == {
+        "format",
+        "quiet",
+        "verbose",
+        "help",
+    }
 
 
 def test_paths_come_in_any_form_and_count_once():
@@ -143,7 +147,7 @@ def test_file_errors_are_the_systems(tmp_path):
     (tmp_path / "cut.parquet").write_bytes(TEST.read_bytes()[:5000])
     with pytest.raises(ValueError, match=r"cut\.parquet"):
         evaluate(tmp_path / "cut.parquet")
-    with pytest.raises(RegscoreError, match="regscore FILE --save NAME"):
+    with pytest.raises(RegscoreError, match="with save="):
         regscore.merge(HOUSES)
 
 
@@ -157,7 +161,7 @@ def test_file_errors_are_the_systems(tmp_path):
         ({"require": "mape<5"}, RegscoreError, "require="),
         ({"fail_on": "overfitting"}, RegscoreError, "with train=, or name it with train_value="),
         ({"worst": -1}, RegscoreError, "worst= takes a whole number, 0 or more, not -1"),
-        ({"threads": 0}, RegscoreError, "threads= takes"),
+        ({"threads": 0}, RegscoreError, "threads=.*1 or more"),
         ({"margin": 5}, RegscoreError, "margin="),
         ({"split": "cut", "no_split": True}, RegscoreError, "not both"),
         ({"on": "id"}, RegscoreError, "need labels="),
@@ -175,6 +179,12 @@ def test_bad_options_are_named_as_keywords(options, error, message):
 
 
 def test_a_failed_guess_suggests_keywords():
-    with pytest.raises(RegscoreError, match=r"as in: actual='sale price', predicted='guess'$") as caught:
-        evaluate(pl.DataFrame({"sale price": [1], "guess": [2]}))
+    with pytest.raises(
+        RegscoreError, match=r"as in: actual='y', predicted=\['old', 'it\\'s new'\]$"
+    ) as caught:
+        prices = [row * row % 37 for row in range(30)]
+        models = {
+            name: [y + step * (-1) ** y for y in prices] for name, step in [("old", 1), ("it's new", 2)]
+        }
+        evaluate(pl.DataFrame({"y": prices, **models}))
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)

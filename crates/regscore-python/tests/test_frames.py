@@ -1,4 +1,6 @@
+import datetime as dt
 import sys
+from decimal import Decimal
 
 import duckdb
 import numpy as np
@@ -57,7 +59,7 @@ def test_duckdb_relations_may_share_a_connection():
 
 
 def test_a_list_may_mix_frames_and_paths():
-    report = evaluate(test=[pl.read_parquet(TEST), TEST, pd.read_parquet(TEST)], worst=3)
+    report = evaluate(test=[pl.read_parquet(TEST), TEST, pd.read_parquet(TEST)], worst=3, allow_repeats=True)
     assert [row["file"] for row in report.result().worst] == ["test[0]", str(TEST), "test[2]"]
 
 
@@ -178,3 +180,35 @@ def test_a_dictionary_index_out_of_range_is_an_error():
 def test_what_is_no_table_is_a_type_error(data, message):
     with pytest.raises(TypeError, match=message):
         evaluate(data)
+
+
+def test_one_frame_is_not_both_train_and_test():
+    frame = pd.DataFrame(HOUSES)
+    with pytest.raises(RegscoreError, match="both the train set and the test set"):
+        evaluate(train=frame, test=[frame])
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"),
+    [
+        ([2**53 + 1, 0.5, 7.0, 7], ["0.5", "7", "9007199254740993"]),
+        ([np.float32(0.5), 0.1, 0.1, 0.1], ["0.1", "0.5"]),
+        ([dt.date(2024, 1, 1), *[dt.datetime(2024, 1, 1, 10)] * 3], ["2024-01-01", "2024-01-01 10:00:00"]),
+    ],
+)
+def test_mixed_objects_keep_their_digits(cells, wanted):
+    assert keys(evaluate(pd.DataFrame({**HOUSES, "key": pd.Series(cells, dtype=object)}), by="key")) == wanted
+
+
+def test_mixed_objects_are_scored_as_they_are():
+    actual = pd.Series([np.float32(1), 1.000000001, Decimal("2.5")], dtype=object)
+    frame = pd.DataFrame({"actual": actual, "predicted": [1, 1.000000001, 2.5]})
+    assert evaluate(frame).result().mae == 0
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pl.LazyFrame, pa.table])
+def test_sets_filters_and_functions_work_on_frames(make):
+    days = [dt.date(2024, month, 1) for month in (1, 1, 2, 3)]
+    frame = make({**HOUSES, "phase": ["train", "test", "test", "test"], "day": days})
+    test = evaluate(frame, where="day<2024-03-01", by="month(day)", na=400).result("test")
+    assert (test.skipped, [segment["by"] for segment in test.segments]) == (1, [{"month(day)": "2024-01"}])

@@ -189,3 +189,13 @@ def test_contiguous_arrays_are_not_copied(dtype):
     finally:
         tracemalloc.stop()
     assert peak < values.nbytes / 4
+
+
+def test_series_with_one_index_in_two_orders_are_not_paired_by_guess():
+    actual, predicted = pd.Series([1, 2, 3], index=[2, 0, 1]), pd.Series([2, 3, 1])
+    with pytest.raises(RegscoreError, match=r"y_pred\.reindex\(y_true\.index\)"):
+        score(actual, predicted)
+    assert score(actual, predicted.reindex(actual.index)).mae == 0
+    assert (
+        score(actual, predicted.to_numpy()).mae == score(actual.set_axis([7, 8, 9]), predicted).mae == 4 / 3
+    )

@@ -147,3 +147,22 @@ def test_the_example_in_the_docs(spark):
     run_examples(
         [block for block in examples("states.md", "pycon") if "regscore.spark" in block], spark=spark
     )
+
+
+def test_timestamps_filters_and_functions(spark, evaluate):
+    columns = ["id as actual", "id + 1 as pred", "timestamp_seconds(1705320000 + 2678400 * (id % 3)) as at"]
+    frame = spark.range(9, numPartitions=2).selectExpr(*columns)
+    report = evaluate(frame, by="month(at)", where="at<2024-03-01", worst=1, show="at").to_dict()
+    assert [segment["by"]["month(at)"] for segment in report["results"][0]["segments"]] == [
+        "2024-01",
+        "2024-02",
+    ]
+    assert report["filtered"] == 3
+
+
+def test_models_in_different_partitions_are_not_pooled(spark, evaluate):
+    columns = ["id % 40 as actual", "id as pred", "if(id < 40, 'forest', 'net') as model"]
+    frame = spark.range(80, numPartitions=3).selectExpr(*columns)
+    with pytest.raises(RegscoreError, match="by='model'"):
+        evaluate(frame)
+    assert evaluate(test=frame, where="model=net").result().mae == 40

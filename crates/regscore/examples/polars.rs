@@ -2,7 +2,7 @@
 //!
 //!     cargo run -p regscore --features polars --example polars
 
-use regscore::{Data, Finish, ScanOptions, evaluate, output};
+use regscore::{Evaluation, output};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let frame = polars::df!(
@@ -10,9 +10,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "price" => [200.0, 300.0, 400.0, 500.0],
         "price_pred" => [210.0, 280.0, 400.0, 470.0],
     )?;
-    let data = Data::Inputs(vec![regscore::polars::input("houses", &frame)]);
-    let options = ScanOptions { by: vec!["region".into()], ..ScanOptions::default() };
-    let report = evaluate(data, &options, &Finish::default(), &())?.report;
-    anstream::print!("{}", output::table(&report));
+    let report =
+        Evaluation::new().input(regscore::polars::input("houses", &frame)).by("region").run()?.report;
+    print!("{}", output::markdown(&report));
     Ok(())
 }

@@ -1,11 +1,10 @@
 use std::process::ExitCode;
 
-use regscore::io::Mapping;
+use regscore::cli::ExitingAllocator;
 
-// It keeps freed memory. The system's gives each page's buffer back, and faults it in again.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: ExitingAllocator = ExitingAllocator;
 
 fn main() -> ExitCode {
-    regscore::cli::run(std::env::args_os(), Some(Mapping::exit_on_bus_error())).into()
+    regscore::cli::run(std::env::args_os()).into()
 }

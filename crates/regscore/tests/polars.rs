@@ -4,12 +4,13 @@ use std::io::Cursor;
 
 use polars::df;
 use polars::prelude::{Column, DataFrame, DataType, NamedFrom, Series};
+use regscore::core::advice::Methods;
 use regscore::polars::input;
-use regscore::{Data, Finish, Input, Result, ScanOptions, evaluate};
+use regscore::{Evaluation, Input, Result};
 use serde_json::Value;
 
-fn report(input: Input, options: &ScanOptions) -> Result<Value> {
-    let outcome = evaluate(Data::Inputs(vec![input]), options, &Finish::default(), &())?;
+fn report(input: Input, options: &Evaluation) -> Result<Value> {
+    let outcome = options.clone().input(input).run()?;
     Ok(serde_json::to_value(&outcome.report).unwrap())
 }
 
@@ -28,8 +29,7 @@ fn sets_segments_nulls_and_worst_rows_are_as_in_a_file() {
     .unwrap();
     let text = "set,region,y_true,y_pred\n,north,,0\ntrain,a name too long to be inlined,1.5,1\n\
                 train,,2,3\ntest,north,4,4\ntest,,8,6\n";
-    let region = vec!["region".to_string()];
-    let options = ScanOptions { by: region.clone(), show: region, worst: 2, ..ScanOptions::default() };
+    let options = Evaluation::new().by("region").show("region").worst(2);
     let found = report(input("rows", &frame), &options).unwrap();
     assert_eq!(found["results"][1]["set"], "test");
     assert_eq!(found, report(Input::from_reader("rows", Cursor::new(text)), &options).unwrap());
@@ -42,7 +42,7 @@ fn columns_may_be_sliced_and_chunked_differently() {
     let mut predicted = Series::new("predicted".into(), [0.0, 210.0, 280.0, 400.0]);
     predicted.append(&Series::new("predicted".into(), [470.0, 0.0])).unwrap();
     let frame = DataFrame::new(6, vec![actual.into(), predicted.into()]).unwrap().slice(1, 4);
-    let found = report(input("houses", &frame), &ScanOptions::default()).unwrap();
+    let found = report(input("houses", &frame), &Evaluation::new()).unwrap();
     assert_eq!(found["results"][0]["metrics"]["mse"], 350.0);
     assert_eq!(found["results"][0]["skipped"], 0);
 }
@@ -50,19 +50,22 @@ fn columns_may_be_sliced_and_chunked_differently() {
 #[test]
 fn the_input_outlives_its_frame() {
     let input = input("houses", &houses());
-    assert_eq!(report(input, &ScanOptions::default()).unwrap()["results"][0]["metrics"]["mae"], 15.0);
+    assert_eq!(report(input, &Evaluation::new()).unwrap()["results"][0]["metrics"]["mae"], 15.0);
 }
 
 #[test]
 fn a_column_of_the_null_type_is_all_missing() {
     let frame = houses().hstack(&[Column::full_null("blank".into(), 4, &DataType::Null)]).unwrap();
-    let options = ScanOptions { predicted: vec!["blank".into()], ..ScanOptions::default() };
+    let options = Evaluation::new().predicted("blank");
     let error = report(input("houses", &frame), &options).unwrap_err();
-    assert_eq!(error.headline(), "houses, row 1, column \"blank\": the prediction is missing (null or NaN)");
+    assert_eq!(
+        error.headline(&Methods),
+        "houses, row 1, column \"blank\": the prediction is missing (null or NaN)"
+    );
 }
 
 #[test]
 fn an_empty_frame_has_no_row_to_score() {
-    let error = report(input("houses", &houses().clear()), &ScanOptions::default()).unwrap_err();
-    assert_eq!(error.headline(), "houses: there is no row to score");
+    let error = report(input("houses", &houses().clear()), &Evaluation::new()).unwrap_err();
+    assert_eq!(error.headline(&Methods), "houses: there is no row to score");
 }

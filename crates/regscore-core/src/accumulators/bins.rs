@@ -1,12 +1,12 @@
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Accumulator;
 use super::buckets::{Buckets, LeadingBits, bits, bounds};
 use crate::Block;
 
 /// The errors, binned by the size of the prediction.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct PredictionBins(Buckets<LeadingBits<1024, 0>, 8, 7>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PredictionBins(pub(crate) Buckets<LeadingBits<1024, 0>, 8, 7>);
 
 /// Rows with neighbouring predictions. Means are weighted.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -5,8 +5,6 @@
 use std::fmt::Debug;
 
 use fearless_simd::{Level, dispatch};
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Block;
 use crate::block::KERNEL_ROWS;
@@ -14,8 +12,8 @@ use crate::block::KERNEL_ROWS;
 pub(super) const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// How values fall into buckets. Each level's buckets are unions of the level below's.
-pub(super) trait Scheme: Clone + Debug {
-    type Key: Copy + Debug + Ord + Serialize + DeserializeOwned;
+pub(crate) trait Scheme: Clone + Debug {
+    type Key: Copy + Debug + Ord;
     /// No value's key.
     const VACANT: Self::Key;
     const LEVELS: std::ops::RangeInclusive<u32>;
@@ -23,6 +21,8 @@ pub(super) trait Scheme: Clone + Debug {
 
     fn bucket(key: Self::Key, level: u32) -> Self::Key;
 
+    /// Whether some values can have this key, as one from a saved state may not.
+    fn is_of_values(key: Self::Key) -> bool;
     fn hash(bucket: Self::Key) -> u64;
 
     /// Where to look first in a table of this many slots, before it is cut to the table's size.
@@ -31,7 +31,7 @@ pub(super) trait Scheme: Clone + Debug {
 
 /// A float with its last `level` bits dropped, never fewer than `FINEST`.
 #[derive(Clone, Debug)]
-pub(super) struct LeadingBits<const MOST: usize, const FINEST: u32>;
+pub(crate) struct LeadingBits<const MOST: usize, const FINEST: u32>;
 
 impl<const MOST: usize, const FINEST: u32> Scheme for LeadingBits<MOST, FINEST> {
     type Key = u64;
@@ -42,6 +42,10 @@ impl<const MOST: usize, const FINEST: u32> Scheme for LeadingBits<MOST, FINEST> 
     #[inline(always)]
     fn bucket(key: u64, level: u32) -> u64 {
         key & (u64::MAX << level)
+    }
+
+    fn is_of_values(key: u64) -> bool {
+        !f64::from_bits(key).is_nan()
     }
 
     #[inline(always)]
@@ -77,7 +81,7 @@ pub(super) fn bounds(bucket: u64, level: u32) -> (f64, f64) {
 /// `N` sums for each occupied bucket, in an open-addressed table. Those past `USED` are zeros, which
 /// let a bucket be added as whole vectors.
 #[derive(Clone, Debug)]
-pub(super) struct Buckets<S: Scheme, const N: usize, const USED: usize = N> {
+pub(crate) struct Buckets<S: Scheme, const N: usize, const USED: usize = N> {
     level: u32,
     occupied: usize,
     keys: Vec<S::Key>,
@@ -91,7 +95,7 @@ impl<S: Scheme, const N: usize, const USED: usize> Default for Buckets<S, N, USE
 }
 
 impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
-    fn with_room(level: u32, buckets: usize) -> Self {
+    pub fn with_room(level: u32, buckets: usize) -> Self {
         let slots = (4 * buckets).next_power_of_two().max(4);
         Self { level, occupied: 0, keys: vec![S::VACANT; slots], sums: vec![[0.0; N]; slots] }
     }
@@ -244,28 +248,5 @@ impl<S: Scheme<Key = u64>, const N: usize, const USED: usize> Buckets<S, N, USED
 impl<S: Scheme, const N: usize, const USED: usize> PartialEq for Buckets<S, N, USED> {
     fn eq(&self, other: &Self) -> bool {
         self.level == other.level && self.by_key() == other.by_key()
-    }
-}
-
-/// Saved as the level, the keys in order, and their sums end to end: nothing of the table's layout.
-impl<S: Scheme, const N: usize, const USED: usize> Serialize for Buckets<S, N, USED> {
-    fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
-        let (keys, sums): (Vec<_>, Vec<_>) = self.by_key().into_iter().unzip();
-        let sums: Vec<_> = sums.iter().flat_map(|sums| &sums[..USED]).collect();
-        (self.level, keys, sums).serialize(serializer)
-    }
-}
-
-impl<'de, S: Scheme, const N: usize, const USED: usize> Deserialize<'de> for Buckets<S, N, USED> {
-    fn deserialize<R: Deserializer<'de>>(deserializer: R) -> Result<Self, R::Error> {
-        let (level, keys, sums) = <(u32, Vec<S::Key>, Vec<f64>)>::deserialize(deserializer)?;
-        if !S::LEVELS.contains(&level) || keys.len() * USED != sums.len() {
-            return Err(R::Error::custom("inconsistent buckets"));
-        }
-        let mut buckets = Self::with_room(level, keys.len());
-        for (key, sums) in keys.into_iter().zip(sums.chunks(USED)) {
-            buckets.add(key, std::array::from_fn(|index| sums.get(index).copied().unwrap_or(0.0)));
-        }
-        Ok(buckets)
     }
 }

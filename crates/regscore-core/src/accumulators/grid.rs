@@ -1,12 +1,10 @@
-use serde::{Deserialize, Serialize};
-
 use super::Accumulator;
 use super::buckets::{Buckets, MIX, Scheme, bits};
 use crate::Block;
 
 /// Rows counted on a sparse grid of squares over (predicted, actual), for a density plot.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Grid(Buckets<Squares, 1>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Grid(pub(crate) Buckets<Squares, 1>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Density {
@@ -26,7 +24,7 @@ pub struct DensityCell {
 /// Squares of equal size suit a plot's linear axes, where leading bits would crowd around zero.
 /// The level is the exponent field of the side.
 #[derive(Clone, Debug)]
-struct Squares;
+pub(crate) struct Squares;
 
 #[inline(always)]
 fn side(level: u32) -> f64 {
@@ -47,6 +45,10 @@ impl Scheme for Squares {
             if corner.is_finite() { bits(corner) } else { value }
         };
         (corner(predicted), corner(actual))
+    }
+
+    fn is_of_values((predicted, actual): Self::Key) -> bool {
+        f64::from_bits(predicted).is_finite() && f64::from_bits(actual).is_finite()
     }
 
     #[inline(always)]

@@ -1,12 +1,10 @@
-use serde::{Deserialize, Serialize};
-
 use super::Accumulator;
 use super::buckets::{Buckets, LeadingBits, bits, bounds};
 use crate::Block;
 
 /// The weight of the signed residuals, by size. Exact up to 2,048 distinct values.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ResidualHistogram(Buckets<LeadingBits<2048, 0>, 1>);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ResidualHistogram(pub(crate) Buckets<LeadingBits<2048, 0>, 1>);
 
 impl Accumulator for ResidualHistogram {
     fn update(&mut self, block: Block<'_>) {

@@ -1,16 +1,15 @@
-use serde::{Deserialize, Serialize};
-
 use super::{Accumulator, Moments};
 use crate::Block;
-use crate::metrics::{Loss, Undefined, Value};
+use crate::losses::Loss;
 use crate::sum::Sum;
+use crate::value::{Undefined, Value};
 
 /// The weighted total of a pointwise loss.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct MeanLoss {
     pub(crate) loss: Loss,
-    total: Sum,
-    outside_domain: bool,
+    pub(crate) total: Sum,
+    pub(crate) outside_domain: bool,
 }
 
 impl MeanLoss {

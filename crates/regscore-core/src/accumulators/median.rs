@@ -1,10 +1,8 @@
-use serde::{Deserialize, Serialize};
-
 use super::Accumulator;
 use super::buckets::{Buckets, LeadingBits, bits, bounds};
 use crate::Block;
-use crate::metrics::{Undefined, Value, finite};
 use crate::sum::Sum;
+use crate::value::{Undefined, Value, finite};
 
 const EXACT_ROWS: usize = 100_000;
 
@@ -12,11 +10,11 @@ const EXACT_ROWS: usize = 100_000;
 type Sketch = Buckets<LeadingBits<{ usize::MAX }, 43>, 1>;
 
 /// The median absolute error: every error up to 100,000 rows, and a sketch beyond.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct MedianError {
     /// (|e|, weight); empty once there is a sketch.
-    errors: Vec<(f64, f64)>,
-    sketch: Option<Sketch>,
+    pub(crate) errors: Vec<(f64, f64)>,
+    pub(crate) sketch: Option<Sketch>,
 }
 
 impl Accumulator for MedianError {

@@ -1,30 +1,33 @@
-//! Mergeable states, one a file.
-//!
-//! Their serialised form is the state file's format: a change to a field needs a new format version.
+//! Mergeable states, one a file. How they are saved is the business of [`crate::wire`].
 
+mod actuals;
 mod bins;
-mod buckets;
+pub(crate) mod buckets;
 mod grid;
+mod grouped;
 mod histogram;
 mod loss;
 mod median;
 mod moments;
 mod null_deviance;
 mod paired;
-mod segments;
 mod summary;
+mod two_passes;
 mod worst;
 
+pub use actuals::Actuals;
 pub use bins::{Bin, PredictionBins};
 pub use grid::{Density, DensityCell, Grid};
+pub use grouped::{ByGroup, Grouped, Move, Run};
 pub use histogram::{Distribution, ResidualHistogram};
 pub use loss::MeanLoss;
 pub use median::MedianError;
 pub use moments::Moments;
 pub use null_deviance::NullDeviance;
+pub(crate) use paired::Differences;
 pub use paired::Paired;
-pub use segments::{SegmentKey, Segments};
-pub use summary::{Summary, Tails};
+pub use summary::{HigherMoments, Summary};
+pub use two_passes::summarise;
 pub use worst::{Worst, WorstRow};
 
 use crate::Block;

@@ -1,16 +1,15 @@
-use serde::{Deserialize, Serialize};
-
 use super::Accumulator;
+use super::summarise;
 use crate::Block;
-use crate::kernels::{Level, summarise};
-use crate::metrics::{Undefined, Value, finite};
+use crate::kernels::Level;
 use crate::sum::{Mean, Sum};
+use crate::value::{Undefined, Value, finite};
 
 /// A mean of squares below this has lost digits to underflow.
 const SMALLEST_SQUARE: f64 = 1e-300;
 
 /// Weighted sums to second order: all that the default metrics need.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Moments {
     pub(crate) rows: u64,
     pub(crate) zero_actuals: u64,
@@ -86,6 +85,11 @@ impl Moments {
     /// The total weight; without weights, the rows.
     pub fn weight(&self) -> f64 {
         self.weight.value()
+    }
+
+    /// The weighted sums of the actuals and of the predictions.
+    pub fn totals(&self) -> [f64; 2] {
+        [self.actual_mean, self.predicted_mean].map(|mean| mean.value() * self.weight())
     }
 
     pub fn mae(&self) -> Value {

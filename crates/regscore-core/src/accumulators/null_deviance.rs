@@ -1,21 +1,21 @@
-use serde::{Deserialize, Serialize};
-
+use super::summarise;
 use super::{Accumulator, Moments};
 use crate::Block;
-use crate::kernels::{Level, summarise};
-use crate::metrics::{Tweedie, Undefined, Value};
+use crate::kernels::Level;
+use crate::losses::Tweedie;
 use crate::sum::{Mean, Sum};
+use crate::value::{Undefined, Value};
 
 /// The Tweedie deviance of always predicting the mean, which D² divides by.
 ///
 /// The mean is unknown until the end, but a deviance is a Bregman divergence and so merges as a
 /// variance does: each part's deviance about its own mean, plus that of its mean about the whole's.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct NullDeviance {
     pub(crate) power: f64,
-    weight: Sum,
-    mean: Mean,
-    total: Sum,
+    pub(crate) weight: Sum,
+    pub(crate) mean: Mean,
+    pub(crate) total: Sum,
 }
 
 impl NullDeviance {

@@ -1,13 +1,12 @@
 use fearless_simd::{Level, dispatch, prelude::*};
-use serde::{Deserialize, Serialize};
 
 use crate::Block;
 use crate::block::KERNEL_ROWS;
-use crate::sum::Sum;
+use crate::sum::{Sum, root};
 use crate::terms::sum_terms;
 
 /// Row-by-row differences in loss between two models: challenger minus baseline.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Paired {
     pub(crate) absolute: Differences,
     pub(crate) squared: Differences,
@@ -15,8 +14,8 @@ pub struct Paired {
 
 /// Σwd, Σw²d and Σw²d². These need no centring: they cancel only where the differences are all
 /// alike, and there the interval is a point either way.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Differences([Sum; 3]);
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Differences(pub [Sum; 3]);
 
 impl Paired {
     /// `challenger` holds its predictions for the rows of `baseline`.
@@ -51,6 +50,6 @@ impl Differences {
     pub fn estimate(&self, weight: f64, squared_weight: f64) -> (f64, f64) {
         let [total, first, second] = self.0.map(Sum::value);
         let mean = total / weight;
-        (mean, crate::diagnostics::root(second - 2.0 * mean * first + mean * mean * squared_weight) / weight)
+        (mean, root(second - 2.0 * mean * first + mean * mean * squared_weight) / weight)
     }
 }

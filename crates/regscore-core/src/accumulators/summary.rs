@@ -1,19 +1,18 @@
-use serde::{Deserialize, Serialize};
-
+use super::summarise;
 use super::{Accumulator, Moments};
 use crate::Block;
-use crate::kernels::{Level, summarise};
+use crate::kernels::Level;
 
 /// The moments behind the metrics, and the higher ones behind their standard errors.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Summary {
     pub moments: Moments,
-    pub(crate) tails: Tails,
+    pub higher: HigherMoments,
 }
 
 /// Sums to fourth order, weighted by w² as a sandwich estimate needs. With c = y − `centre`:
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tails {
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct HigherMoments {
     pub(crate) centre: f64,
     /// c⁰ to c⁴.
     pub(crate) actual: [f64; 5],
@@ -25,7 +24,7 @@ pub struct Tails {
     pub(crate) fourth: f64,
 }
 
-impl Tails {
+impl HigherMoments {
     /// The same sums about `centre + correction`.
     pub(crate) fn about(mut self, centre: f64, correction: f64) -> Self {
         let shift = (self.centre - centre) - correction;
@@ -34,7 +33,7 @@ impl Tails {
         Self { centre, ..self }
     }
 
-    fn add(&mut self, other: &Tails) {
+    fn add(&mut self, other: &HigherMoments) {
         self.actual.iter_mut().zip(other.actual).for_each(|(sum, other)| *sum += other);
         self.squared_by_actual.iter_mut().zip(other.squared_by_actual).for_each(|(sum, other)| *sum += other);
         self.error += other.error;
@@ -56,8 +55,8 @@ fn shift_powers<const N: usize>(sums: &mut [f64; N], shift: f64) {
 impl Accumulator for Summary {
     fn update(&mut self, block: Block<'_>) {
         for piece in block.pieces() {
-            let (moments, tails) = summarise::<true>(Level::new(), piece);
-            self.merge(&Summary { moments, tails });
+            let (moments, higher) = summarise::<true>(Level::new(), piece);
+            self.merge(&Summary { moments, higher });
         }
     }
 
@@ -70,7 +69,7 @@ impl Accumulator for Summary {
         }
         self.moments.merge(&other.moments);
         let centre = self.moments.actual_mean.pivot;
-        self.tails = self.tails.about(centre, 0.0);
-        self.tails.add(&other.tails.about(centre, 0.0));
+        self.higher = self.higher.about(centre, 0.0);
+        self.higher.add(&other.higher.about(centre, 0.0));
     }
 }

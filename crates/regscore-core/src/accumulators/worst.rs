@@ -1,8 +1,8 @@
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::Block;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct WorstRow {
     pub file: String,
     /// Among the file's data rows, from 1.
@@ -20,11 +20,11 @@ impl WorstRow {
 }
 
 /// The rows with the largest absolute errors, whatever their weights. Ties go to the earlier row.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Worst {
-    limit: usize,
+    pub(crate) limit: usize,
     /// Up to twice the limit, so that sorting is rare. Among equal errors, earlier rows are first.
-    rows: Vec<WorstRow>,
+    pub(crate) rows: Vec<WorstRow>,
     /// Once known, the error that a later row must exceed.
     floor: Option<f64>,
 }
@@ -32,6 +32,13 @@ pub struct Worst {
 impl Worst {
     pub fn new(limit: usize) -> Self {
         Self { limit, ..Self::default() }
+    }
+
+    /// The worst of these, of which the earlier come first among equal errors.
+    pub(crate) fn of_rows(limit: usize, rows: Vec<WorstRow>) -> Self {
+        let mut worst = Self { limit, rows, floor: None };
+        worst.settle();
+        worst
     }
 
     /// `describe(index)` gives a row's number and shown columns, and is called for contenders only.

@@ -5,13 +5,13 @@ use serde::Serialize;
 
 use super::keyed_enum;
 use super::thresholds::Z_95;
+use super::{ResultId, Subject};
 use crate::Summary;
 use crate::accumulators::Paired;
-use crate::report::SetResult;
 
 keyed_enum! {
     /// Of the challenger, against the baseline.
-    Outcome {
+    Standing {
         Better = ("better", "Better"),
         Worse = ("worse", "Worse"),
         Equivalent = ("equivalent", "Equivalent"),
@@ -21,6 +21,9 @@ keyed_enum! {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Comparison {
+    /// The challenger's.
+    #[serde(skip)]
+    pub result: ResultId,
     pub set: String,
     pub actual: String,
     pub baseline: String,
@@ -33,13 +36,13 @@ pub struct Comparison {
     pub relative_difference: Option<f64>,
     /// 95%, of the difference; none under 30 rows.
     pub interval: Option<[f64; 2]>,
-    pub outcome: Outcome,
+    pub outcome: Standing,
 }
 
 /// `summary` is the baseline's, and `margin` a fraction of its value.
 pub(crate) fn compare(
-    baseline: &SetResult,
-    challenger: &SetResult,
+    baseline: &Subject,
+    challenger: &Subject,
     summary: &Summary,
     paired: &Paired,
     margin: f64,
@@ -47,17 +50,19 @@ pub(crate) fn compare(
     let estimates = &baseline.estimates;
     [("mae", estimates.mae, &paired.absolute), ("mse", estimates.mse, &paired.squared)].map(
         |(metric, value, differences)| {
-            let (difference, error) = differences.estimate(summary.moments.weight(), summary.tails.actual[0]);
+            let (difference, error) =
+                differences.estimate(summary.moments.weight(), summary.higher.actual[0]);
             let interval = [difference - Z_95 * error, difference + Z_95 * error];
             let interval = (estimates.has_enough_rows() && interval.iter().all(|bound| bound.is_finite()))
                 .then_some(interval);
             let outcome = match interval {
-                Some([low, high]) if -margin * value <= low && high <= margin * value => Outcome::Equivalent,
-                Some([_, high]) if high < 0.0 => Outcome::Better,
-                Some([low, _]) if low > 0.0 => Outcome::Worse,
-                _ => Outcome::Inconclusive,
+                Some([low, high]) if -margin * value <= low && high <= margin * value => Standing::Equivalent,
+                Some([_, high]) if high < 0.0 => Standing::Better,
+                Some([low, _]) if low > 0.0 => Standing::Worse,
+                _ => Standing::Inconclusive,
             };
             Comparison {
+                result: challenger.id,
                 set: baseline.set.clone(),
                 actual: baseline.actual.clone(),
                 baseline: baseline.predicted.clone(),

@@ -37,8 +37,8 @@ impl Estimates {
             moments.actual_mean(),
         ]
         .map(|value| value.unwrap_or(f64::NAN));
-        let tails = summary.tails.about(moments.actual_mean.pivot, moments.actual_mean.correction);
-        let ([ones, _, c2, _, c4], [e2, _, e2c2]) = (tails.actual, tails.squared_by_actual);
+        let higher = summary.higher.about(moments.actual_mean.pivot, moments.actual_mean.correction);
+        let ([ones, _, c2, _, c4], [e2, _, e2c2]) = (higher.actual, higher.squared_by_actual);
         // The sandwich form: √Σw²(x − x̄)² / Σw, for x each row's term of the mean.
         let error = |squares: f64| root(squares) / moments.weight();
         let relative = |second: f64, first: f64, mean: f64| {
@@ -46,7 +46,7 @@ impl Estimates {
         };
         // Fourth powers that underflowed would pass for an interval of no width.
         let intact = |sum: f64, square: f64| if square == 0.0 || sum.is_normal() { sum } else { f64::NAN };
-        let (e4, c4) = (intact(tails.fourth, mse), intact(c4, variance));
+        let (e4, c4) = (intact(higher.fourth, mse), intact(c4, variance));
         let (error_kurtosis, actual_kurtosis) = (e4 / mse / mse, c4 / variance / variance);
         Self {
             effective_rows: moments.weight().powi(2) / ones,
@@ -57,13 +57,13 @@ impl Estimates {
             bias,
             actual_mean,
             actual_sd: variance.sqrt(),
-            ln_mae_error: relative(e2, tails.absolute, mae),
+            ln_mae_error: relative(e2, higher.absolute, mae),
             ln_rmse_error: relative(e4, e2, mse) / 2.0,
             ln_unexplained_error: match mse {
                 0.0 => 0.0,
                 _ => error(error_kurtosis + actual_kurtosis - 2.0 * e2c2 / mse / variance),
             },
-            bias_error: error(e2 - 2.0 * bias * tails.error + bias * bias * ones),
+            bias_error: error(e2 - 2.0 * bias * higher.error + bias * bias * ones),
             actual_mean_error: error(c2),
             ln_actual_sd_error: relative(c4, c2, variance) / 2.0,
         }

@@ -8,19 +8,32 @@ mod residual_findings;
 pub mod thresholds;
 mod verdict;
 
-pub use comparison::{Comparison, Outcome};
+pub use comparison::{Comparison, Standing};
 pub use estimates::Estimates;
 pub use findings::{Finding, FindingKind};
 pub use verdict::{Verdict, VerdictKind};
 
+use crate::sum::root;
 pub(crate) use comparison::compare;
 pub(crate) use findings::overall_findings;
 pub(crate) use residual_findings::residual_findings;
 pub(crate) use verdict::judge;
 
-/// The square root of a variance that rounding may have taken just below zero. NaN stays NaN.
-pub(crate) fn root(variance: f64) -> f64 {
-    if variance < 0.0 { 0.0 } else { variance.sqrt() }
+/// A result's set and model, each by its place in the report.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ResultId {
+    pub set: usize,
+    pub model: usize,
+}
+
+/// One model on one set, as far as a verdict or a comparison needs it.
+pub(crate) struct Subject {
+    pub id: ResultId,
+    pub set: String,
+    pub actual: String,
+    pub predicted: String,
+    pub rows: u64,
+    pub estimates: Estimates,
 }
 
 /// Declares an enum whose variants have a key for JSON and gates, and a title for people.

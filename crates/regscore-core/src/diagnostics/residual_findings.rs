@@ -2,9 +2,10 @@
 
 use super::thresholds::*;
 use super::{Estimates, Finding, FindingKind, root};
-use crate::Moments;
 use crate::accumulators::Bin;
+use crate::advice::Spelling;
 use crate::wording::{percent, significant, times};
+use crate::{Moments, Opt};
 
 /// The residuals of one result: `bins` as kept, and `groups` of them of about equal weight.
 struct Pattern<'a> {
@@ -23,6 +24,7 @@ pub(crate) fn residual_findings(
     set: &Estimates,
     bins: &[Bin],
     groups: &[Bin],
+    spelling: &dyn Spelling,
 ) -> Vec<Finding> {
     let spread = moments.predicted_spread.value();
     let pattern = Pattern {
@@ -40,7 +42,7 @@ pub(crate) fn residual_findings(
         (FindingKind::Scale, pattern.scale().filter(|_| resolved)),
         (FindingKind::Curve, pattern.curve().filter(|_| resolved)),
         (FindingKind::Funnel, pattern.funnel()),
-        (FindingKind::Outliers, pattern.outliers()),
+        (FindingKind::Outliers, pattern.outliers(spelling)),
     ];
     rules.into_iter().filter_map(|(kind, message)| Some(Finding { kind, message: message? })).collect()
 }
@@ -137,7 +139,7 @@ impl Pattern<'_> {
     }
 
     /// RMSE far above MAE also follows from a funnel, so it must hold within the groups too.
-    fn outliers(&self) -> Option<String> {
+    fn outliers(&self, spelling: &dyn Spelling) -> Option<String> {
         let ratio = self.set.rmse / self.set.mae;
         let within = self.mean_over(self.groups, |group| {
             if group.mae == 0.0 { 1.0 } else { (group.rmse / group.mae).powi(2) }
@@ -145,11 +147,12 @@ impl Pattern<'_> {
         (ratio >= OUTLIER_RATIO && within.sqrt() >= OUTLIER_RATIO).then(|| {
             format!(
                 "RMSE is {} MAE ({} against {}) where normal errors give 1.25×, so a few rows hold much of the error. \
-                 See them with --worst 10.",
+                 See them with {}.",
                 times(ratio),
                 significant(self.set.rmse, 4),
                 significant(self.set.mae, 4),
-            )
+spelling.mention(&Opt::Worst.with_number(10)),
+)
         })
     }
 

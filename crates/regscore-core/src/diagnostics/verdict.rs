@@ -4,7 +4,9 @@ use serde::Serialize;
 
 use super::thresholds::*;
 use super::{Estimates, keyed_enum};
-use crate::report::SetResult;
+use super::{ResultId, Subject};
+use crate::Opt;
+use crate::advice::Spelling;
 use crate::wording::{counted, percent, score, significant, times};
 
 keyed_enum! {
@@ -21,10 +23,14 @@ keyed_enum! {
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Verdict {
+    #[serde(skip)]
+    pub result: ResultId,
     pub set: String,
     pub actual: String,
     pub predicted: String,
     pub kind: VerdictKind,
+    /// For an inconclusive one: the verdicts that its numbers would give if they were sure.
+    pub points_to: Vec<VerdictKind>,
     /// This set over the training set; `None` where the training error is zero.
     pub rmse_ratio: Option<f64>,
     pub mae_ratio: Option<f64>,
@@ -33,12 +39,6 @@ pub struct Verdict {
     pub target_shift: bool,
     /// The evidence and a next step. It follows the kind's title and does not repeat it.
     pub message: String,
-}
-
-impl Verdict {
-    pub(crate) fn is_about(&self, result: &SetResult) -> bool {
-        (&self.set, &self.actual, &self.predicted) == (&result.set, &result.actual, &result.predicted)
-    }
 }
 
 struct Evidence<'a> {
@@ -50,9 +50,11 @@ struct Evidence<'a> {
     mae_ratio: f64,
     /// Of the MAE ratio, since one outlier can swing the RMSE.
     z: f64,
+    /// How to ask for the worst rows.
+    worst: String,
 }
 
-pub(crate) fn judge(train: &SetResult, test: &SetResult) -> Verdict {
+pub(crate) fn judge(train: &Subject, test: &Subject, spelling: &dyn Spelling) -> Verdict {
     let (before, after) = (&train.estimates, &test.estimates);
     let mae_ratio = after.mae / before.mae;
     let evidence = Evidence {
@@ -63,6 +65,7 @@ pub(crate) fn judge(train: &SetResult, test: &SetResult) -> Verdict {
         rmse_ratio: after.rmse / before.rmse,
         mae_ratio,
         z: mae_ratio.ln() / before.ln_mae_error.hypot(after.ln_mae_error),
+        worst: spelling.mention(&Opt::Worst.with_number(10)),
     };
     let fewer = if before.effective_rows < after.effective_rows { train } else { test };
     let (kind, message) = if before.has_enough_rows() && after.has_enough_rows() {
@@ -71,6 +74,8 @@ pub(crate) fn judge(train: &SetResult, test: &SetResult) -> Verdict {
         (VerdictKind::Inconclusive, evidence.too_few(fewer))
     };
     Verdict {
+        result: test.id,
+        points_to: if kind == VerdictKind::Inconclusive { evidence.suspects() } else { Vec::new() },
         set: test.set.clone(),
         actual: test.actual.clone(),
         predicted: test.predicted.clone(),
@@ -87,7 +92,7 @@ impl Evidence<'_> {
     /// The first rule that fits wins.
     fn decide(&self) -> (VerdictKind, String) {
         use VerdictKind::*;
-        let (train, test, ratio) = (self.train_name, self.test_name, self.ratio());
+        let (train, test, ratio, worst) = (self.train_name, self.test_name, self.ratio(), &self.worst);
         if self.train.rmse.is_nan() || self.test.rmse.is_nan() {
             return (Inconclusive, format!("{ratio}."));
         }
@@ -117,13 +122,13 @@ impl Evidence<'_> {
             return (
                 Inconclusive,
                 format!(
-                    "{ratio} but MAE only {mae}, so the gap may rest on a few large misses. See them with --worst 10."
+                    "{ratio} but MAE only {mae}, so the gap may rest on a few large misses. See them with {worst}."
                 ),
             );
         }
         if self.mae_ratio >= GAP_RATIO {
             let mae = times(self.mae_ratio);
-            let cause = format!("A few large misses in {train} may hide a gap; see them with --worst 10.");
+            let cause = format!("A few large misses in {train} may hide a gap; see them with {worst}.");
             return (Inconclusive, format!("{ratio} but MAE is {mae}. {cause}"));
         }
         if self.train.mae == 0.0 && self.test.mae == 0.0 {
@@ -153,16 +158,18 @@ impl Evidence<'_> {
             let step = "The data changed or the pipeline broke; compare how the two sets were made.";
             return (Degraded, format!("{ratio}, and {change}. {step}"));
         }
-        let cost = (self.test.mse - self.train.mse) / self.test.actual_sd.powi(2);
-        if cost >= OVERFIT_R2_COST || self.rmse_ratio >= OVERFIT_RATIO {
+        if self.gap_is_costly() {
             let step = if self.test.ln_mae_error >= FEW_ROWS_ERROR {
-                "A few rows hold most of that error, so see them with --worst 10 before changing the model."
+                &format!(
+                    "A few rows hold most of that error, so see them with {} before changing the model.",
+                    self.worst
+                )
             } else {
                 "The model has learned its training rows more than the pattern; simplify it, regularise it or add data."
             };
             return (Overfitting, format!("{ratio}. {step}"));
         }
-        let cost = percent(cost, 2);
+        let cost = percent(self.cost(), 2);
         (
             MildOverfitting,
             format!(
@@ -171,7 +178,49 @@ impl Evidence<'_> {
         )
     }
 
-    fn too_few(&self, fewer: &SetResult) -> String {
+    /// The same rules, by the size of each effect alone. A gap among few rows may have either cause.
+    fn suspects(&self) -> Vec<VerdictKind> {
+        use VerdictKind::*;
+        let is_below_gap = self.rmse_ratio < GAP_RATIO && self.mae_ratio < GAP_RATIO;
+        if self.gap() {
+            let mut kinds = vec![if self.gap_is_costly() { Overfitting } else { MildOverfitting }];
+            if self.mean_moved() || self.sd_moved() || self.bias_rose() {
+                kinds.push(Degraded);
+            }
+            kinds
+        } else if self.better() {
+            vec![TestBetter]
+        } else if self.weak() {
+            vec![Underfitting]
+        } else if is_below_gap {
+            vec![NoGap]
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The rise in MSE, as a share of the target's variance.
+    fn cost(&self) -> f64 {
+        (self.test.mse - self.train.mse) / self.test.actual_sd.powi(2)
+    }
+
+    fn gap_is_costly(&self) -> bool {
+        self.cost() >= OVERFIT_R2_COST || self.rmse_ratio >= OVERFIT_RATIO
+    }
+
+    fn mean_moved(&self) -> bool {
+        (self.test.actual_mean - self.train.actual_mean).abs() >= SHIFT_OF_MEAN * self.train.actual_sd
+    }
+
+    fn sd_moved(&self) -> bool {
+        (self.test.actual_sd / self.train.actual_sd).ln().abs() >= SHIFT_OF_SD.ln()
+    }
+
+    fn bias_rose(&self) -> bool {
+        self.test.bias.powi(2) - self.train.bias.powi(2) >= NEW_BIAS_SHARE * (self.test.mse - self.train.mse)
+    }
+
+    fn too_few(&self, fewer: &Subject) -> String {
         let looks = match () {
             () if self.gap() => ", which looks like overfitting",
             () if self.better() => ", which is better than in training",
@@ -217,11 +266,11 @@ impl Evidence<'_> {
         let stretched = (test.actual_sd / train.actual_sd).ln().abs();
         let (what, from, to) = if !(train.has_enough_rows() && test.has_enough_rows()) {
             return None;
-        } else if moved >= SHIFT_OF_MEAN * train.actual_sd
+        } else if self.mean_moved()
             && moved / train.actual_mean_error.hypot(test.actual_mean_error) >= Z_CLEAR
         {
             ("mean", train.actual_mean, test.actual_mean)
-        } else if stretched >= SHIFT_OF_SD.ln()
+        } else if self.sd_moved()
             && stretched / train.ln_actual_sd_error.hypot(test.ln_actual_sd_error) >= Z_CLEAR
         {
             ("SD", train.actual_sd, test.actual_sd)
@@ -238,8 +287,7 @@ impl Evidence<'_> {
     }
 
     fn new_bias(&self) -> Option<String> {
-        let rise = self.test.bias.powi(2) - self.train.bias.powi(2);
-        (self.test.bias_z() >= Z_CLEAR && rise >= NEW_BIAS_SHARE * (self.test.mse - self.train.mse))
+        (self.test.bias_z() >= Z_CLEAR && self.bias_rose())
             .then(|| format!("its predictions are {}", super::findings::describe_bias(self.test.bias)))
     }
 }

@@ -1,68 +1,20 @@
 //! What is measured. Each metric is declared once; tables, JSON, gates and help read these lists.
 
-mod elementary;
-mod loss;
+mod formula;
+
 mod optional;
-mod tweedie;
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+pub use formula::Formula;
+pub(crate) use formula::Kept;
 
-pub use loss::Loss;
-pub use optional::{Declaration, Formula, OPTIONAL_METRICS, OptionalMetric};
-pub(crate) use tweedie::Tweedie;
+pub use optional::{Family, OPTIONAL_METRICS, OptionalMetric};
 
 use crate::Moments;
-
-/// A finite number, or the reason that there is none.
-pub type Value = Result<f64, Undefined>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Undefined {
-    NoRows,
-    TooFewRows,
-    ConstantTarget,
-    ConstantPrediction,
-    AllActualsZero,
-    OutsideDomain,
-    Overflow,
-    Underflow,
-}
-
-impl std::fmt::Display for Undefined {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(match self {
-            Self::NoRows => "there are no rows",
-            Self::TooFewRows => "it needs more rows than features plus one",
-            Self::ConstantTarget => "every actual is the same",
-            Self::ConstantPrediction => "every prediction is the same",
-            Self::AllActualsZero => "every actual is zero",
-            Self::OutsideDomain => "some actuals or predictions are too low for its logarithm or power",
-            Self::Overflow => "the values are too large for 64-bit floats",
-            Self::Underflow => "the values are too small to square in 64-bit floats",
-        })
-    }
-}
-
-impl std::error::Error for Undefined {}
-
-pub(crate) fn finite(value: f64) -> Value {
-    if value.is_finite() { Ok(value) } else { Err(Undefined::Overflow) }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unit {
-    /// The target's own.
-    Target,
-    /// Squared, logarithmic or otherwise derived from the target's.
-    Derived,
-    /// A fraction in JSON and gates, a percentage in tables.
-    Fraction,
-    /// At most 1, which is perfect.
-    Score,
-}
+pub use crate::losses::Loss;
+use crate::value::finite;
+pub use crate::value::{Undefined, Unit, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -82,11 +34,14 @@ pub struct Metric {
     pub direction: Direction,
 }
 
+/// From the moments and the number of features; `None` where it needs that number and has none.
+pub type OfMoments = fn(&Moments, Option<u64>) -> Option<Value>;
+
 /// A metric that every run reports.
 pub struct DefaultMetric {
     pub metric: Metric,
-    /// From the moments and the number of features; `None` where it needs that number and has none.
-    pub formula: fn(&Moments, Option<u64>) -> Option<Value>,
+
+    pub formula: OfMoments,
 }
 
 const fn declare(
@@ -94,7 +49,7 @@ const fn declare(
     label: &'static str,
     unit: Unit,
     direction: Direction,
-    formula: fn(&Moments, Option<u64>) -> Option<Value>,
+    formula: OfMoments,
 ) -> DefaultMetric {
     DefaultMetric {
         metric: Metric { key: Cow::Borrowed(key), label: Cow::Borrowed(label), unit, direction },

@@ -1,24 +1,10 @@
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
-use super::{DEFAULT_METRICS, Direction, Loss, Metric, Unit};
+use super::{DEFAULT_METRICS, Direction, Formula, Loss, Metric, Unit};
 use crate::wording::did_you_mean;
 
-/// How an optional metric follows from the state.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Formula {
-    Mean(Loss),
-    RootMean(Loss),
-    /// The share of the Tweedie deviance that the model explains.
-    D2 {
-        power: f64,
-    },
-    MedianError,
-}
-
-/// One entry of [`OPTIONAL_METRICS`].
-pub struct Declaration {
+/// One entry of [`OPTIONAL_METRICS`]: a metric, or one for each value of a parameter.
+pub struct Family {
     pub name: &'static str,
     pub parameter: Option<Parameter>,
     label: &'static str,
@@ -55,12 +41,12 @@ const fn declare(
     label: &'static str,
     unit: Unit,
     formula: fn(f64) -> Formula,
-) -> Declaration {
-    Declaration { name, parameter, label, unit, formula }
+) -> Family {
+    Family { name, parameter, label, unit, formula }
 }
 
 #[rustfmt::skip]
-pub static OPTIONAL_METRICS: [Declaration; 12] = {
+pub static OPTIONAL_METRICS: [Family; 12] = {
     use {Formula::*, Unit::*};
     [
         declare("smape", None, "sMAPE", Fraction, |_| Mean(Loss::Smape)),
@@ -78,7 +64,7 @@ pub static OPTIONAL_METRICS: [Declaration; 12] = {
     ]
 };
 
-impl Declaration {
+impl Family {
     /// As a user would type it: `huber:DELTA`.
     pub fn usage(&self) -> String {
         self.parameter.map_or(self.name.into(), |parameter| format!("{}:{}", self.name, parameter.name))
@@ -91,11 +77,18 @@ impl Declaration {
 /// let pinball: regscore_core::OptionalMetric = "pinball:0.9".parse().unwrap();
 /// assert_eq!(pinball.metric.label, "Pinball 0.9");
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq)]
+
 pub struct OptionalMetric {
     pub metric: Metric,
     pub formula: Formula,
+}
+
+impl OptionalMetric {
+    /// Whether the two differ only in how they were typed, as `pinball:0.90` and `Pinball:0.9` do.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.metric.label == other.metric.label
+    }
 }
 
 impl FromStr for OptionalMetric {
@@ -128,7 +121,7 @@ impl FromStr for OptionalMetric {
 }
 
 fn unknown(name: &str) -> String {
-    let all = OPTIONAL_METRICS.iter().map(Declaration::usage).collect::<Vec<_>>().join(", ");
+    let all = OPTIONAL_METRICS.iter().map(Family::usage).collect::<Vec<_>>().join(", ");
     if DEFAULT_METRICS.iter().any(|default| default.metric.key.eq_ignore_ascii_case(name)) {
         return format!(
             "{name} is a default metric, so there is no need to ask for it. The optional ones are {all}"
@@ -136,18 +129,4 @@ fn unknown(name: &str) -> String {
     }
     let nearest = did_you_mean(name, OPTIONAL_METRICS.iter().map(|declared| declared.name));
     format!("there is no metric called {name:?}.{nearest} The optional ones are {all}")
-}
-
-impl TryFrom<String> for OptionalMetric {
-    type Error = String;
-
-    fn try_from(typed: String) -> Result<Self, String> {
-        typed.parse()
-    }
-}
-
-impl From<OptionalMetric> for String {
-    fn from(optional: OptionalMetric) -> String {
-        optional.metric.key.into_owned()
-    }
 }

@@ -5,15 +5,15 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use super::{Report, Segment, SetResult};
 use crate::Settings;
 use crate::accumulators::WorstRow;
-use crate::metrics::{Metric, Value, default_values};
+use crate::metrics::{Metric, Value};
 
 const SCHEMA: u32 = 1;
 
 /// Pairs as an object, and items as a list, without collecting either.
-struct Object<I>(I);
+struct JsonObject<I>(I);
 struct List<I>(I);
 
-impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for Object<I> {
+impl<K: Serialize, V: Serialize, I: Iterator<Item = (K, V)> + Clone> Serialize for JsonObject<I> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_map(self.0.clone())
     }
@@ -34,6 +34,9 @@ impl Serialize for Report {
         map.serialize_entry("schema", &SCHEMA)?;
         map.serialize_entry("files", &self.inputs.len())?;
         map.serialize_entry("weight", &self.settings.weight)?;
+        map.serialize_entry("filters", &List(self.settings.filters.iter().map(ToString::to_string)))?;
+        map.serialize_entry("filtered", &self.filtered.rows)?;
+        map.serialize_entry("filtered_files", &self.filtered.files)?;
         map.serialize_entry(
             "results",
             &List(self.results.iter().map(|result| Within(result, &self.settings))),
@@ -53,10 +56,13 @@ fn metric_entries<'a, M: SerializeMap>(
     map: &mut M,
     values: impl Iterator<Item = (&'a Metric, Value)> + Clone,
 ) -> Result<(), M::Error> {
-    map.serialize_entry("metrics", &Object(values.clone().map(|(metric, value)| (&metric.key, value.ok()))))?;
+    map.serialize_entry(
+        "metrics",
+        &JsonObject(values.clone().map(|(metric, value)| (&metric.key, value.ok()))),
+    )?;
     map.serialize_entry(
         "undefined",
-        &Object(values.filter_map(|(metric, value)| Some((&metric.key, value.err()?)))),
+        &JsonObject(values.filter_map(|(metric, value)| Some((&metric.key, value.err()?)))),
     )
 }
 
@@ -78,7 +84,7 @@ impl Serialize for Within<&SetResult, &Settings> {
         )?;
         map.serialize_entry(
             "intervals",
-            &Object(measured.filter_map(|m| Some((&m.metric.key, m.interval?)))),
+            &JsonObject(measured.clone().filter_map(|m| Some((&m.metric.key, m.interval?)))),
         )?;
         map.serialize_entry("findings", &result.findings)?;
         if let Some(residuals) = &result.residuals {
@@ -91,7 +97,9 @@ impl Serialize for Within<&SetResult, &Settings> {
             )?;
         }
         if !settings.by.is_empty() {
-            let context = (&settings.by[..], result.features);
+            let averages = measured.map(|m| (&m.metric.key, m.segment_average));
+            map.serialize_entry("segment_average", &JsonObject(averages))?;
+            let context = (&settings.by[..], result);
             map.serialize_entry(
                 "segments",
                 &List(result.segments.iter().map(|segment| Within(segment, context))),
@@ -110,20 +118,20 @@ impl Serialize for Within<&WorstRow, &[String]> {
         map.serialize_entry("actual", &row.actual)?;
         map.serialize_entry("predicted", &row.predicted)?;
         map.serialize_entry("residual", &row.residual())?;
-        map.serialize_entry("columns", &Object(shown.iter().zip(&row.columns)))?;
+        map.serialize_entry("columns", &JsonObject(shown.iter().zip(&row.columns)))?;
         map.end()
     }
 }
 
-impl Serialize for Within<&Segment, (&[String], Option<u64>)> {
+impl Serialize for Within<&Segment, (&[String], &SetResult)> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Within(segment, (by, features)) = *self;
+        let Within(segment, (by, result)) = *self;
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("by", &Object(by.iter().zip(&segment.key)))?;
+        map.serialize_entry("by", &JsonObject(by.iter().zip(&segment.key)))?;
         map.serialize_entry("rows", &segment.moments.rows())?;
         map.serialize_entry("zero_actuals", &segment.moments.zero_actuals())?;
         map.serialize_entry("error_share", &segment.error_share)?;
-        metric_entries(&mut map, default_values(&segment.moments, features))?;
+        metric_entries(&mut map, result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))))?;
         map.end()
     }
 }

@@ -3,29 +3,42 @@
 //! Names, keys and messages hold text from the data, unescaped: each output escapes them its own way.
 
 mod build;
+mod gate_result;
 mod json;
+mod key_order;
+mod notes;
+mod segments;
 
 use serde::Serialize;
 
-use crate::accumulators::{Bin, Density, Distribution, SegmentKey, WorstRow};
-use crate::diagnostics::{Comparison, Estimates, Finding, Verdict, keyed_enum};
-use crate::gates::GateResult;
-use crate::{Metric, Moments, Settings, Unmatched, Value};
+pub use gate_result::GateResult;
+pub use key_order::sort_keys;
+pub use notes::{Note, NoteKind};
+pub use segments::{Segment, SegmentAverage};
+
+use crate::accumulators::{Bin, Density, Distribution, WorstRow};
+use crate::advice::{Methods, Spelling};
+pub use crate::diagnostics::ResultId;
+use crate::diagnostics::{Comparison, Estimates, Finding, Verdict};
+use crate::metrics::OfMoments;
+use crate::{Filtered, Metric, Settings, Unmatched, Value};
 
 /// Choices that don't change what is accumulated, so they can be made anew for a saved state.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct ReportOptions {
     /// Predictors, without the intercept: none, one for all models, or one for each.
     pub features: Vec<u64>,
     /// Two models are equivalent within this fraction of the baseline's value.
     pub margin: f64,
-    /// The smallest segment that is ranked, where larger ones exist.
+    /// The smallest segment that is ranked, where larger ones exist, or that a gate checks.
     pub min_rows: u64,
+    /// How the report's advice writes options.
+    pub spelling: &'static dyn Spelling,
 }
 
 impl Default for ReportOptions {
     fn default() -> Self {
-        Self { features: Vec::new(), margin: 0.01, min_rows: 30 }
+        Self { features: Vec::new(), margin: 0.01, min_rows: 30, spelling: &Methods }
     }
 }
 
@@ -33,24 +46,28 @@ impl ReportOptions {
     /// A margin as people type it: `1%` or `0.01`.
     pub fn parse_margin(text: &str) -> Result<f64, String> {
         let (digits, scale) = text.trim().strip_suffix('%').map_or((text, 1.0), |digits| (digits, 100.0));
-        let margin = digits.trim().parse::<f64>().ok().map(|number| number / scale);
-        margin
-            .filter(|margin| (0.0..1.0).contains(margin))
-            .ok_or_else(|| "write a margin under 100% with its % sign, as in 1%".into())
+        match digits.trim().parse::<f64>() {
+            Ok(number) if (0.0..scale).contains(&number) => Ok(number / scale),
+            _ => Err("write a margin under 100% with its % sign, as in 1%".into()),
+        }
     }
 }
 
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Report {
     pub settings: Settings,
     pub options: ReportOptions,
     /// The names of the inputs.
     pub inputs: Vec<String>,
     pub training_set: Option<String>,
+    /// Those that have no row to score, and so no results.
+    pub empty_sets: Vec<String>,
     /// For each set, the training one first, a result for each model.
     pub results: Vec<SetResult>,
     pub verdicts: Vec<Verdict>,
     pub comparisons: Vec<Comparison>,
+    pub filtered: Filtered,
     pub unmatched: Option<Unmatched>,
     pub gates: Vec<GateResult>,
     pub notes: Vec<Note>,
@@ -58,7 +75,9 @@ pub struct Report {
 
 /// One model on one set.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SetResult {
+    pub id: ResultId,
     pub set: String,
     pub actual: String,
     pub predicted: String,
@@ -67,7 +86,7 @@ pub struct SetResult {
     pub skipped: u64,
     /// Rows that MAPE leaves out.
     pub zero_actuals: u64,
-    pub features: Option<u64>,
+
     /// The same metrics, in the same order, in every result of a report.
     pub measurements: Vec<Measurement>,
     pub estimates: Estimates,
@@ -80,13 +99,27 @@ pub struct SetResult {
     pub segments: Vec<Segment>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Measurement {
     pub metric: Metric,
     pub value: Value,
     /// 95%.
     pub interval: Option<[f64; 2]>,
     pub approximate: bool,
+    /// Where the run has segments.
+    pub segment_average: Option<SegmentAverage>,
+    recipe: Recipe,
+}
+
+/// How a metric follows from a segment.
+#[derive(Clone, Copy, Debug)]
+enum Recipe {
+    Default {
+        formula: OfMoments,
+        features: Option<u64>,
+    },
+    /// Its place among the settings' optional metrics.
+    Optional(usize),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -107,47 +140,28 @@ pub struct Quantile {
     pub residual: f64,
 }
 
-/// Its metrics are worked out from `moments` when asked for, since there may be millions of segments.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Segment {
-    pub key: SegmentKey,
-    pub moments: Moments,
-    /// Of the set's squared error; `None` where that is zero or undefined.
-    pub error_share: Option<f64>,
-}
-
-keyed_enum! {
-    NoteKind {
-        EmptySet = ("empty_set", "Empty set"),
-        EmptyFile = ("empty_file", "Empty file"),
-        TrainOnly = ("train_only", "Training rows only"),
-        NoTrainingSet = ("no_training_set", "No training set"),
-        Identical = ("identical", "Identical columns"),
-        NegativeR2 = ("negative_r2", "Negative R²"),
-        LargeMisses = ("large_misses", "Large misses"),
-        CollapsedBins = ("collapsed_bins", "Few distinct predictions"),
-    }
-}
-
-impl NoteKind {
-    /// Whether it tells of input that the report leaves out.
-    pub fn is_warning(self) -> bool {
-        matches!(self, Self::EmptySet | Self::EmptyFile)
-    }
-}
-
-/// Something worth knowing that is not a finding, and that no gate can fail on.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Note {
-    pub kind: NoteKind,
-    /// Whole sentences that name the set and, among several, the model.
-    pub message: String,
-}
-
 impl Report {
     /// The results of each set in turn.
     pub fn sets(&self) -> impl Iterator<Item = &[SetResult]> {
         self.results.chunks(self.settings.models.len().max(1))
+    }
+
+    /// The same model on the training set, unless the result is on that set itself.
+    pub fn training_result(&self, result: &SetResult) -> Option<&SetResult> {
+        match self.training_set {
+            Some(_) if result.id.set > 0 => self.sets().next()?.get(result.id.model),
+            _ => None,
+        }
+    }
+
+    pub fn verdict_on(&self, result: &SetResult) -> Option<&Verdict> {
+        self.verdicts.iter().find(|verdict| verdict.result == result.id)
+    }
+
+    /// Those in which the result is the challenger.
+    pub fn comparisons_of(&self, result: &SetResult) -> impl Iterator<Item = &Comparison> + use<'_> {
+        let id = result.id;
+        self.comparisons.iter().filter(move |comparison| comparison.result == id)
     }
 
     pub fn gates_held(&self) -> bool {
@@ -157,8 +171,13 @@ impl Report {
 
 impl SetResult {
     /// `None` if the report has no such metric.
+    pub fn measurement(&self, key: &str) -> Option<&Measurement> {
+        self.measurements.iter().find(|measured| measured.metric.key == key)
+    }
+
+    /// `None` if the report has no such metric.
     pub fn value(&self, key: &str) -> Option<Value> {
-        self.measurements.iter().find(|measured| measured.metric.key == key).map(|measured| measured.value)
+        Some(self.measurement(key)?.value)
     }
 
     /// The segments to rank, worst first, and how many were left out for having under `min_rows`.

@@ -1,7 +1,7 @@
 //! Two models on the same rows.
 
 use regscore_core::ReportOptions;
-use regscore_core::diagnostics::Outcome::*;
+use regscore_core::diagnostics::Standing::*;
 
 use crate::simulation::assert_rates;
 use crate::support::{Rng, Rows, assert_within, two_models};

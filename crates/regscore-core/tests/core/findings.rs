@@ -84,7 +84,7 @@ fn one_flaw_is_not_taken_for_another_at_any_offset() {
         (Scale, "vary too little"),
         (Curve, "non-linear"),
         (Funnel, "Errors grow"),
-        (Outliers, "--worst"),
+        (Outliers, ".worst(10)"),
     ] {
         for offset in [0.0, 280.0, 1.7e9] {
             let rows = moved(shaped(&mut Rng(1), 5000, |p, rng| flawed(kind, p, rng)), offset);

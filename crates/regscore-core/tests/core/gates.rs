@@ -131,12 +131,12 @@ fn a_gate_that_would_check_nothing_is_an_error() {
         ("overfitting", &["all"], "no training set"),
         ("rmse_ratio<2", &["all"], "no training set"),
         ("train.gap", &["train", "test"], "not compared with itself"),
-        ("adjusted_r2>0", &["all"], "-k"),
-        ("funnel", &["all"], "--residuals"),
-        ("smape<5%", &["all"], "-m smape"),
+        ("adjusted_r2>0", &["all"], ".features(N)"),
+        ("funnel", &["all"], ".residuals()"),
+        ("smape<5%", &["all"], r#".metric("smape")"#),
     ] {
         let sets: Vec<_> = sets.iter().map(|&name| (name, &rows)).collect();
-        let error = gate(text).apply(&report(settings(&[]), &sets)).unwrap_err();
+        let error = gate(text).apply(&report(settings(&[]), &sets)).unwrap_err().to_string();
         assert_mentions(&error, "would check nothing");
         assert_mentions(&error, words);
     }
@@ -146,4 +146,33 @@ fn a_gate_that_would_check_nothing_is_an_error() {
 fn a_near_miss_shows_the_digits_that_differ() {
     let report = report(settings(&[]), &[("all", &Rows::new(&[600.004], &[0.0]))]);
     assert_eq!(gate("rmse<=600").apply(&report).unwrap()[0].message, "rmse is 600.004");
+}
+
+#[test]
+fn a_set_with_no_row_fails_the_gates_that_cover_it() {
+    let (rows, none) = (noisy(1.0), Rows::new(&[], &[]));
+    let unlabelled = report(settings(&[]), &[("train", &rows), ("valid", &rows), ("test", &none)]);
+    for text in ["rmse<2", "overfitting", "bias", "skipped<9"] {
+        assert_eq!(held(text, &unlabelled), [true, false], "{text}");
+    }
+    assert_eq!(held("valid.rmse<2", &unlabelled), [true]);
+    assert_eq!(held("test.rmse<2", &unlabelled), [false]);
+    assert_eq!(held("rmse<2", &report(settings(&[]), &[("train", &none), ("test", &rows)])), [true]);
+}
+
+#[test]
+fn an_inconclusive_verdict_fails_the_gate_that_its_numbers_point_to() {
+    let few = |signal, error: f64| Rows::model(&mut Rng(2), 20, signal, |rng| error * rng.normal());
+    let weak = Rows::model(&mut Rng(3), 200, 0.1, Rng::normal);
+    for (train, test, failing) in [
+        (noisy(0.01), few(5.0, 5.0), "overfitting"),
+        (noisy(5.0), few(5.0, 0.01), "test_better"),
+        (weak, Rows::model(&mut Rng(3), 20, 0.1, Rng::normal), "underfitting"),
+    ] {
+        let report = train_and_test(&train, &test);
+        assert_eq!(report.verdicts[0].kind.key(), "inconclusive");
+        for kind in ["overfitting", "test_better", "underfitting"] {
+            assert_eq!(held(kind, &report), [kind != failing], "{kind} where the numbers point to {failing}");
+        }
+    }
 }

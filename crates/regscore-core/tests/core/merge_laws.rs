@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
+use regscore_core::Segments;
 use regscore_core::accumulators::*;
-use regscore_core::metrics::Loss;
-use regscore_core::{Block, Report, ReportOptions, Settings, State};
+use regscore_core::metrics::{Formula, Loss};
+use regscore_core::{Block, Report, ReportOptions, Settings, State, wire};
 use serde_json::{Value, json};
 
 use crate::readings::{assert_alike, read_summary, saved};
@@ -196,19 +197,37 @@ fn worst_with_ties_to_the_earlier_row() {
 
 /// Keys repeat, one is null, and some turn up only late.
 fn segments_of(rows: &Rows, part: Range<usize>, models: usize) -> Segments {
-    let entry = |index: usize| {
-        let mut moments = Moments::default();
-        moments.update(rows.block().slice(index..index + 1));
-        let key = index % 3 * (1 + 2 * index / rows.len());
-        (vec![(key > 0).then(|| key.to_string())], vec![moments; models])
+    let settings = Settings {
+        models: crate::support::models(&["old", "new"][..models]),
+        by: vec!["key".into()],
+        ..settings(&["smape"])
     };
-    Segments::new(part.map(entry).collect())
+    let mut segments = Segments::new(&settings);
+    for index in part {
+        let key = index % 3 * (1 + 2 * index / rows.len());
+        let mut columns = vec![&rows.actual[index..=index]];
+        columns.extend(vec![&rows.predicted[index..=index]; models]);
+        columns.extend(rows.weights.as_ref().map(|weights| &weights[index..=index]));
+        segments.update(&vec![(key > 0).then(|| key.to_string())], &columns);
+    }
+    segments
 }
 
 #[test]
 fn segments() {
     let of = |rows: &Rows, part| segments_of(rows, part, 1);
-    Subject { of: &of, merge: Segments::merge, read: &|segments, _| saved(segments) }.obeys_the_laws(&SMALL);
+    let read = |segments: &Segments, _: &Rows| {
+        let sums = segments.model(0).unwrap();
+        let smape = |index| read_loss(sums.value(index, Formula::Mean(Loss::Smape)));
+        let of_key = |(index, key)| json!([key, saved(sums.moments(index)), smape(index)]);
+        segments.keys().iter().enumerate().map(of_key).collect()
+    };
+    Subject { of: &of, merge: Segments::merge, read: &read }.obeys_the_laws(&SMALL);
+}
+
+#[test]
+fn actuals() {
+    check_accumulator(Actuals::default(), &SMALL, |actuals, _| json!(format!("{actuals:?}")));
 }
 
 #[test]
@@ -249,10 +268,7 @@ fn state_with_every_part_and_through_its_saved_form() {
         ])
     };
     let merge = |state: &mut State, later: &State| {
-        // JSON has no NaN, which the null deviance holds outside its domain; such a state merges as it is.
-        let reloaded = serde_json::from_value(json!(later)).ok();
-        assert!(reloaded.as_ref().is_none_or(|reloaded| reloaded == later));
-        state.merge(reloaded.as_ref().unwrap_or(later));
+        state.merge(wire::decode(&wire::encode(later), |_| None).unwrap()).unwrap();
     };
     Subject { of: &of, merge, read: &read }.obeys_the_laws(&[(0..90, 16), (2200..2600, 1)]);
 }

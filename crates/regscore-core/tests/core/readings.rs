@@ -2,7 +2,7 @@
 
 use regscore_core::Summary;
 use regscore_core::diagnostics::Estimates;
-use serde::Serialize;
+use regscore_core::wire::Saved;
 use serde_json::{Value, json};
 
 use crate::support::assert_within;
@@ -27,7 +27,7 @@ pub fn assert_alike(found: &Value, wanted: &Value, what: &str) {
 }
 
 /// The saved form, with each number that is kept in two floats added up.
-pub fn saved(state: &impl Serialize) -> Value {
+pub fn saved(state: &impl Saved) -> Value {
     fn collapse(value: &mut Value) {
         let total = |(a, b): (&str, &str)| Some(value.get(a)?.as_f64()? + value.get(b)?.as_f64()?);
         match ([("rounded", "lost"), ("pivot", "correction")].into_iter().find_map(total), value) {
@@ -37,7 +37,7 @@ pub fn saved(state: &impl Serialize) -> Value {
             _ => {}
         }
     }
-    let mut value = json!(state);
+    let mut value = json!(state.record());
     collapse(&mut value);
     value
 }

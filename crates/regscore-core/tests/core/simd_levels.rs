@@ -1,7 +1,7 @@
 //! Every instruction set that this machine has gives the same sums, up to rounding.
 
-use regscore_core::kernels::{Level, all_finite, all_positive, summarise};
-use serde_json::json;
+use regscore_core::accumulators::summarise;
+use regscore_core::kernels::{Level, all_finite, all_positive};
 
 use crate::readings::{assert_alike, read_summary, saved};
 use crate::support::{Rng, Rows};
@@ -31,8 +31,8 @@ fn levels_agree_at_every_remainder() {
             let wanted = read_summary(&rows.accumulate());
             for level in levels() {
                 let what = format!("{level:?}, {count} rows at {offset}, weighted {weighted}");
-                let (moments, tails) = summarise::<true>(level, rows.block());
-                let summary = serde_json::from_value(json!({ "moments": moments, "tails": tails })).unwrap();
+                let (moments, higher) = summarise::<true>(level, rows.block());
+                let summary = regscore_core::Summary { moments: moments.clone(), higher };
                 assert_alike(&read_summary(&summary), &wanted, &what);
                 assert_alike(&saved(&summarise::<false>(level, rows.block()).0), &saved(&moments), &what);
             }

@@ -93,7 +93,7 @@ fn underfitting_needs_a_clearly_low_r2() {
 
 #[test]
 fn only_one_ratio_is_high() {
-    assert_verdict(&even(400, 10.0), &with_miss(even(400, 10.0), 400.0), Inconclusive, "--worst");
+    assert_verdict(&even(400, 10.0), &with_miss(even(400, 10.0), 400.0), Inconclusive, ".worst(10)");
     assert_verdict(&with_miss(even(400, 10.0), 400.0), &even(400, 20.0), Inconclusive, "may hide a gap");
 }
 
@@ -107,7 +107,7 @@ fn exact_fits() {
 
 #[test]
 fn a_wild_prediction_points_to_its_row() {
-    assert_verdict(&even(400, 10.0), &with_miss(even(400, 10.0), 1e9), Overfitting, "--worst");
+    assert_verdict(&even(400, 10.0), &with_miss(even(400, 10.0), 1e9), Overfitting, ".worst(10)");
     assert_verdict(&even(400, 10.0), &with_miss(even(400, 10.0), 1e200), Inconclusive, "undefined");
 }
 

@@ -3,13 +3,13 @@
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{
-    Array, ArrowPrimitiveType, downcast_dictionary_array, downcast_integer_array, downcast_run_array,
+    Array, ArrayRef, downcast_dictionary_array, downcast_integer_array, downcast_run_array,
     downcast_temporal_array,
 };
-use arrow_schema::DataType;
+use arrow_schema::{DataType, IntervalUnit};
+use regscore_core::wording::counted;
 
-use crate::keys::bytes_as_text;
-use crate::text::is_missing;
+use crate::values::{OPENING_ROWS, Primitive, bytes_as_text, duration_text, respell_text, respell_untyped};
 
 /// Bytes of this fixed width are written as a UUID, which is what writers keep in them.
 const UUID_BYTES: i32 = 16;
@@ -30,101 +30,108 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
     })
 }
 
-pub(crate) fn first_value(array: &dyn Array) -> Option<String> {
-    (0..array.len()).filter_map(|row| cell_text(array, row)).find(|text| !is_missing(text.as_bytes()))
+/// The first values of a column that comes in these chunks.
+pub(crate) fn opening_cells(chunks: impl IntoIterator<Item = ArrayRef>) -> Vec<Option<String>> {
+    let cells = chunks.into_iter().flat_map(|chunk| (0..chunk.len()).map(move |row| cell_text(&chunk, row)));
+    cells.take(OPENING_ROWS).collect()
+}
+
+/// The months of an interval, and the nanoseconds of the rest.
+pub(super) fn interval_at(array: &dyn Array, unit: &IntervalUnit, row: usize) -> (i32, i128) {
+    let nanos = |days: i32, nanos: i64| i128::from(days) * 86_400_000_000_000 + i128::from(nanos);
+    match unit {
+        IntervalUnit::YearMonth => (array.as_primitive::<IntervalYearMonthType>().value(row), 0),
+        IntervalUnit::DayTime => {
+            let value = array.as_primitive::<IntervalDayTimeType>().value(row);
+            (0, nanos(value.days, 1_000_000 * i64::from(value.milliseconds)))
+        }
+        IntervalUnit::MonthDayNano => {
+            let value = array.as_primitive::<IntervalMonthDayNanoType>().value(row);
+            (value.months, nanos(value.days, value.nanoseconds))
+        }
+    }
 }
 
 /// Written as CSV would hold it, so that a key means the same in either format.
 pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
     use DataType::*;
+    let or_null = |array: &dyn Array, row: usize| cell_text(array, row).unwrap_or_else(|| "null".into());
     let items = |items: &dyn Array| {
-        let texts: Vec<_> =
-            (0..items.len()).map(|item| cell_text(items, item).unwrap_or_else(|| "null".into())).collect();
-        format!("[{}]", texts.join(", "))
+        format!("[{}]", (0..items.len()).map(|item| or_null(items, item)).collect::<Vec<_>>().join(", "))
     };
+    let decimal = |digits: String| respell_untyped(digits.as_bytes()).unwrap_or(digits);
     Some(match array.data_type() {
         _ if array.is_null(row) => return None,
         Null => return None,
         Boolean => array.as_boolean().value(row).to_string(),
-        Float16 => float(array.as_primitive::<Float16Type>().value(row))?,
-        Float32 => float(array.as_primitive::<Float32Type>().value(row))?,
-        Float64 => float(array.as_primitive::<Float64Type>().value(row))?,
-        Decimal32(..) => array.as_primitive::<Decimal32Type>().value_as_string(row),
-        Decimal64(..) => array.as_primitive::<Decimal64Type>().value_as_string(row),
-        Decimal128(..) => array.as_primitive::<Decimal128Type>().value_as_string(row),
-        Decimal256(..) => array.as_primitive::<Decimal256Type>().value_as_string(row),
+        Float16 => Primitive::Float32
+            .text(array.as_primitive::<Float16Type>().value(row).to_f32().to_bits().into())?,
+        Float32 => {
+            Primitive::Float32.text(array.as_primitive::<Float32Type>().value(row).to_bits().into())?
+        }
+        Float64 => Primitive::Float64.text(array.as_primitive::<Float64Type>().value(row).to_bits() as i64)?,
+        Decimal32(..) => decimal(array.as_primitive::<Decimal32Type>().value_as_string(row)),
+        Decimal64(..) => decimal(array.as_primitive::<Decimal64Type>().value_as_string(row)),
+        Decimal128(..) => decimal(array.as_primitive::<Decimal128Type>().value_as_string(row)),
+        Decimal256(..) => decimal(array.as_primitive::<Decimal256Type>().value_as_string(row)),
+        temporal @ (Date32 | Date64 | Time32(_) | Time64(_) | Timestamp(..) | Duration(_)) => {
+            Primitive::of(temporal)?.text(count_at(array, row))?
+        }
+        Interval(unit) => match interval_at(array, unit, row) {
+            (0, nanos) => duration_text(nanos),
+            (months, nanos) => {
+                let rest = if nanos == 0 { String::new() } else { format!(" {}", duration_text(nanos)) };
+                format!(
+                    "{}{}{rest}",
+                    if months < 0 { "-" } else { "" },
+                    counted(months.unsigned_abs().into(), "month")
+                )
+            }
+        },
         List(_) => items(&array.as_list::<i32>().value(row)),
         LargeList(_) => items(&array.as_list::<i64>().value(row)),
         FixedSizeList(..) => items(&array.as_fixed_size_list().value(row)),
         ListView(_) => items(&array.as_list_view::<i32>().value(row)),
         LargeListView(_) => items(&array.as_list_view::<i64>().value(row)),
+        Map(..) => items(&array.as_map().value(row)),
         Union(..) => cell_text(&array.as_union().value(row), 0)?,
         RunEndEncoded(..) => downcast_run_array! {
             array => cell_text(array.values(), array.get_physical_index(row))?,
             _ => unreachable!("runs end at integers"),
         },
+        Dictionary(..) => downcast_dictionary_array! {
+            array => cell_text(array.values(), array.key(row)?)?,
+            _ => unreachable!("every dictionary has integer keys"),
+        },
+        Struct(fields) => {
+            let values = fields.iter().zip(array.as_struct().columns());
+            let values: Vec<_> =
+                values.map(|(field, column)| format!("{}: {}", field.name(), or_null(column, row))).collect();
+            format!("{{{}}}", values.join(", "))
+        }
         FixedSizeBinary(UUID_BYTES) => {
             let hex: String =
                 array.as_fixed_size_binary().value(row).iter().map(|byte| format!("{byte:02x}")).collect();
             [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
         }
-        Map(..) => items(&array.as_map().value(row)),
-        Struct(fields) => {
-            let values = array
-                .as_struct()
-                .columns()
-                .iter()
-                .map(|column| cell_text(column, row).unwrap_or_else(|| "null".into()));
-            format!(
-                "{{{}}}",
-                fields
-                    .iter()
-                    .zip(values)
-                    .map(|(field, value)| format!("{}: {value}", field.name()))
-                    .collect::<Vec<_>>()
-                    .join(", ")
-            )
+        Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => {
+            let bytes = bytes_at(array, row)?;
+            respell_text(bytes).unwrap_or_else(|| bytes_as_text(bytes).into_owned())
         }
-        Dictionary(..) => downcast_dictionary_array! {
-            array => cell_text(array.values(), array.key(row)?)?,
-            _ => unreachable!("every dictionary has integer keys"),
-        },
-        Date32 | Date64 | Time32(_) | Time64(_) | Timestamp(..) => downcast_temporal_array! {
-            array => moment(array, row),
-            _ => unreachable!("these types are temporal"),
-        },
-        _ => downcast_integer_array! {
+        Int8 | Int16 | Int32 | Int64 | UInt8 | UInt16 | UInt32 | UInt64 => downcast_integer_array! {
             array => array.value(row).to_string(),
-            _ => match bytes_at(array, row) {
-                Some(bytes) => bytes_as_text(bytes).into_owned(),
-                // The last line but one of a debug listing is the value, for the types that are left.
-                None => format!("{:?}", array.slice(row, 1)).lines().rev().nth(1)?.trim().trim_end_matches(',').into(),
-            },
+            _ => unreachable!("these types are integers"),
         },
     })
 }
 
-/// pandas writes a missing key as NaN, and whole ids as floats once one is missing.
-fn float(value: impl ToString) -> Option<String> {
-    Some(value.to_string())
-        .filter(|text| text != "NaN")
-        .map(|text| if text == "-0" { "0".into() } else { text })
-}
-
-/// A time with a zone is written in UTC.
-fn moment<T: ArrowTemporalType + ArrowPrimitiveType>(
-    array: &arrow_array::PrimitiveArray<T>,
-    row: usize,
-) -> String
-where
-    i64: From<T::Native>,
-{
-    let text = match array.data_type() {
-        DataType::Date32 | DataType::Date64 => array.value_as_date(row).map(|date| date.to_string()),
-        DataType::Timestamp(_, zone) => array
-            .value_as_datetime(row)
-            .map(|time| format!("{time}{}", if zone.is_some() { "+00:00" } else { "" })),
-        _ => array.value_as_time(row).map(|time| time.to_string()),
-    };
-    text.unwrap_or_else(|| i64::from(array.value(row)).to_string())
+/// The ticks of a date, a time or a duration.
+fn count_at(array: &dyn Array, row: usize) -> i64 {
+    fn widen(count: impl Into<i64>) -> i64 {
+        count.into()
+    }
+    downcast_temporal_array! {
+        array => widen(array.value(row)),
+        _ => array.to_data().buffer::<i64>(0)[row],
+    }
 }

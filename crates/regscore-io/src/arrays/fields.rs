@@ -1,20 +1,24 @@
 //! An Arrow schema as a flat list of columns.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, make_array};
+use arrow_array::{Array, ArrayRef, RecordBatch, make_array};
 use arrow_buffer::NullBuffer;
 use arrow_schema::{DataType, Field, Schema};
 
-use crate::columns::Kind;
-use crate::{Error, Layout, Result};
+use super::recode::Recode;
+use crate::error::{Error, Result};
+use crate::layout::Layout;
+use crate::values::{Clock, Kind, Meaning};
 
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct FieldPlace {
     /// The field's index in the schema, then in each struct on the way down.
     pub path: Vec<usize>,
-    pub data_type: DataType,
+    data_type: DataType,
+    recode: Option<Recode>,
     /// Its primitive parts, as Parquet numbers them.
     pub leaves: Range<usize>,
 }
@@ -22,45 +26,97 @@ pub(crate) struct Place {
 #[derive(Default)]
 pub(crate) struct Fields {
     pub columns: Vec<(String, Kind)>,
-    pub places: Vec<Place>,
+    pub places: Vec<FieldPlace>,
     leaves: usize,
 }
 
 impl Fields {
     pub fn new(schema: &Schema) -> Self {
         let mut fields = Self::default();
+        let outermost: HashSet<_> = schema.fields().iter().map(|field| &**field.name()).collect();
         for (index, field) in schema.fields().iter().enumerate() {
-            fields.add(schema, field.name().clone(), field, vec![index]);
+            fields.add(&outermost, field.name().clone(), field, vec![index]);
         }
         fields
     }
 
-    fn add(&mut self, schema: &Schema, name: String, field: &Field, path: Vec<usize>) {
+    fn add(&mut self, outermost: &HashSet<&str>, name: String, field: &Field, path: Vec<usize>) {
         if let DataType::Struct(children) = field.data_type() {
             for (index, child) in children.iter().enumerate() {
-                self.add(schema, format!("{name}.{}", child.name()), child, [&path[..], &[index]].concat());
+                self.add(
+                    outermost,
+                    format!("{name}.{}", child.name()),
+                    child,
+                    [&path[..], &[index]].concat(),
+                );
             }
             return;
         }
         let leaves = self.leaves..self.leaves + count_leaves(field.data_type());
         self.leaves = leaves.end;
         // `a.b` reaches into a struct only if no column has that very name.
-        if path.len() == 1 || schema.fields().find(&name).is_none() {
-            self.columns.push((name, kind(field.data_type())));
-            self.places.push(Place { path, data_type: field.data_type().clone(), leaves });
+        if path.len() == 1 || !outermost.contains(&*name) {
+            let recode = Recode::of(field);
+            let data_type = recode.map_or_else(|| field.data_type().clone(), Recode::data_type);
+            self.columns.push((name, kind(&data_type)));
+            self.places.push(FieldPlace { path, data_type, recode, leaves });
         }
     }
 
-    /// An error if a scored column's type can't hold numbers.
+    pub fn array(&self, batch: &RecordBatch, column: usize) -> Result<ArrayRef> {
+        let place = &self.places[column];
+        place.within(batch.column(place.path[0]))
+    }
+
+    /// An error if a column's type can't hold what it is read as.
     pub fn check(&self, layout: &Layout) -> Result<()> {
-        let unfit = |column: usize| {
-            self.columns[column].1 == Kind::Other && self.places[column].data_type != DataType::Null
-        };
-        layout.numbers.iter().find(|wanted| unfit(wanted.column)).map_or(Ok(()), |wanted| {
-            Err(Error::new(format!("it holds {}, not numbers", self.places[wanted.column].data_type))
-                .in_column(&wanted.name)
-                .hint("Name another column, or cast this one to a number."))
-        })
+        for wanted in &layout.numbers {
+            let (kind, data_type) = (self.columns[wanted.column].1, &self.places[wanted.column].data_type);
+            let (is_fit, what) = match wanted.meaning {
+                Meaning::Number => (kind.is_number() || kind == Kind::Duration, "numbers"),
+                Meaning::Duration => (kind == Kind::Duration, "durations"),
+                // An integer may be a date such as 20240229.
+                Meaning::Instant(_) | Meaning::WallClock(_) => {
+                    (matches!(kind, Kind::Time | Kind::Integer), "dates")
+                }
+            };
+            let error = if !is_fit && kind != Kind::Text && *data_type != DataType::Null {
+                Error::new(format!("it holds {data_type}, not {what}"))
+                    .hint("Name another column, or cast this one.")
+            } else if let (DataType::Timestamp(_, Some(zone)), Meaning::WallClock(_)) =
+                (data_type, wanted.meaning)
+                && Clock::of(data_type, true).is_none()
+            {
+                Error::new(format!("its time zone {zone:?} is not known"))
+                    .hint("Convert it to a zone such as UTC or Europe/Paris.")
+            } else {
+                continue;
+            };
+            return Err(error.in_column(&wanted.name));
+        }
+        Ok(())
+    }
+}
+
+impl FieldPlace {
+    /// Its type, if it is in no struct and its stored values mean what that type says.
+    pub fn plain_type(&self) -> Option<&DataType> {
+        (self.path.len() == 1 && self.recode.is_none()).then_some(&self.data_type)
+    }
+
+    /// Its values, from the array of the outermost field. They are null wherever a struct above them is.
+    pub fn within(&self, outermost: &ArrayRef) -> Result<ArrayRef> {
+        let mut array = outermost.clone();
+        for &index in &self.path[1..] {
+            let child = array.as_struct().column(index);
+            array = if array.null_count() == 0 || *child.data_type() == DataType::Null {
+                child.clone()
+            } else {
+                let nulls = NullBuffer::union(array.nulls(), child.nulls());
+                make_array(child.to_data().into_builder().nulls(nulls).build()?)
+            };
+        }
+        Ok(self.recode.map_or(array.clone(), |recode| recode.apply(&array)))
     }
 }
 
@@ -70,9 +126,15 @@ fn kind(data_type: &DataType) -> Kind {
         Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView => Kind::Text,
         Dictionary(_, values) => kind(values),
         RunEndEncoded(_, values) => kind(values.data_type()),
-        List(item) | LargeList(item) | FixedSizeList(item, _) if kind(item.data_type()) == Kind::Number => {
+        List(item) | LargeList(item) | FixedSizeList(item, _) | ListView(item) | LargeListView(item)
+            if kind(item.data_type()).is_number() =>
+        {
             Kind::Number
         }
+        Date32 | Date64 | Timestamp(..) => Kind::Time,
+        Duration(_) | Interval(_) => Kind::Duration,
+        Float16 | Float32 => Kind::NarrowFloat,
+        integer if integer.is_integer() => Kind::Integer,
         numeric if numeric.is_numeric() => Kind::Number,
         _ => Kind::Other,
     }
@@ -90,16 +152,4 @@ fn count_leaves(data_type: &DataType) -> usize {
         | Map(item, _) => count_leaves(item.data_type()),
         _ => 1,
     }
-}
-
-/// The field at the end of a path through structs. It is null wherever a struct above it is.
-pub(crate) fn descend(array: &ArrayRef, path: impl IntoIterator<Item = usize>) -> Result<ArrayRef> {
-    path.into_iter().try_fold(array.clone(), |parent, index| {
-        let child = parent.as_struct().column(index);
-        if parent.null_count() == 0 || *child.data_type() == DataType::Null {
-            return Ok(child.clone());
-        }
-        let nulls = NullBuffer::union(parent.nulls(), child.nulls());
-        Ok(make_array(child.to_data().into_builder().nulls(nulls).build()?))
-    })
 }

@@ -1,14 +1,12 @@
 //! Any array as keys.
 
-use std::collections::HashMap;
-
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, ArrayRef, downcast_dictionary_array, downcast_integer_array};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 
 use super::cells::{bytes_at, cell_text};
-use crate::{Key, Keys};
+use crate::values::{Key, Keys, RememberedKeys};
 
 /// Remembers, through one chunk, the keys that were slow to make.
 #[derive(Default)]
@@ -16,7 +14,7 @@ pub(crate) struct KeyDecoder {
     /// The dictionary last seen, and the key of each entry that a row has used.
     dictionary: Option<(ArrayRef, Vec<Option<Key>>)>,
     /// By the value's bits: dates and the like.
-    formatted: HashMap<u64, Key>,
+    formatted: RememberedKeys,
 }
 
 impl KeyDecoder {
@@ -48,7 +46,9 @@ impl KeyDecoder {
         keys: &mut Keys,
         out: &mut [Key],
     ) {
-        self.dictionary.take_if(|(known, _)| !known.to_data().ptr_eq(&values.to_data()));
+        if self.dictionary.as_ref().is_some_and(|(known, _)| !known.to_data().ptr_eq(&values.to_data())) {
+            self.dictionary = None;
+        }
         let (_, entries) = self.dictionary.get_or_insert_with(|| (values.clone(), vec![None; values.len()]));
         for (slot, index) in out.iter_mut().zip(indices) {
             *slot = index.map_or(Key::NULL, |index| {
@@ -58,21 +58,21 @@ impl KeyDecoder {
     }
 
     fn format(&mut self, array: &dyn Array, keys: &mut Keys, out: &mut [Key]) {
-        const MOST_REMEMBERED: usize = 1 << 16;
         let data = array.to_data();
-        let width = array.data_type().primitive_width().filter(|&width| width <= 8);
-        for (row, slot) in out.iter_mut().enumerate() {
-            let Some(width) = width.filter(|_| data.is_valid(row)) else {
-                *slot = key_at(array, row, keys);
-                continue;
-            };
-            let bits = data.buffers()[0][(data.offset() + row) * width..][..width]
-                .iter()
-                .fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-            *slot = *self.formatted.entry(bits).or_insert_with(|| key_at(array, row, keys));
-        }
-        if self.formatted.len() > MOST_REMEMBERED {
-            self.formatted.clear();
+        let mut key = |row: usize, bits: i64| match data.is_valid(row) {
+            true => self.formatted.key(bits, keys, |_| cell_text(array, row)),
+            false => Key::NULL,
+        };
+        let slots = out.iter_mut().enumerate();
+        match array.data_type().primitive_width() {
+            Some(4) => slots
+                .zip(data.buffer::<i32>(0))
+                .for_each(|((row, slot), &bits)| *slot = key(row, bits.into())),
+            // The two halves of an interval of days and milliseconds are aligned only as halves.
+            Some(8) if !matches!(array.data_type(), DataType::Interval(_)) => {
+                slots.zip(data.buffer::<i64>(0)).for_each(|((row, slot), &bits)| *slot = key(row, bits))
+            }
+            _ => slots.for_each(|(row, slot)| *slot = key_at(array, row, keys)),
         }
     }
 }

@@ -1,13 +1,14 @@
 //! What must hold of any text at all. The fuzzer shares this file.
 
-use regscore_io::{DecimalMark, ReadOptions};
+use regscore_io::values::{respell_text, respell_untyped};
+use regscore_io::{DecimalMark, Quoting, ReadOptions};
 use serde_json::Value;
 
 use crate::reading::{DISAGREE, Outcome, in_chunks_of, piped, read};
 use crate::reference::read_csv;
 
 /// How the reader words a panic that it has caught.
-const CAUGHT_PANIC: &str = "its parts don't agree";
+const CAUGHT_PANIC: &str = "regscore has a bug";
 
 /// The same rows and error in blocks of this size as in one, and no panic.
 fn read_both_ways(text: &[u8], options: ReadOptions, numbers: &[&str], keys: &[&str]) -> Outcome {
@@ -38,10 +39,19 @@ pub fn check_any_text(text: &[u8], block_bytes: usize) {
 pub fn check_csv_rows(rows: &[u8], delimiter: u8, block_bytes: usize) {
     let opening = b"a,b,c\n1,2,3\n".map(|byte| if byte == b',' { delimiter } else { byte });
     let text = [&opening, rows].concat();
-    let options = ReadOptions { delimiter: Some(delimiter), ..in_chunks_of(block_bytes) };
+    let options = ReadOptions {
+        delimiter: Some(delimiter),
+        quoting: Some(Quoting::Double),
+        ..in_chunks_of(block_bytes)
+    };
     let outcome = read_both_ways(&text, options, &[], &["a", "b"]);
     let (wanted, context) = (read_csv(&text, delimiter, 2), text.escape_ascii());
-    assert_eq!(outcome.rows.into_iter().map(|row| row.keys).collect::<Vec<_>>(), wanted.rows, "{context}");
+    // The reference does not respell, nor say which cells were quoted.
+    let respelled = |keys: Vec<Option<String>>| -> Vec<_> {
+        keys.into_iter().map(|key| key.map(|text| respell_untyped(text.as_bytes()).unwrap_or(text))).collect()
+    };
+    let rows: Vec<_> = outcome.rows.into_iter().map(|row| respelled(row.keys)).collect();
+    assert_eq!(rows, wanted.rows.into_iter().map(respelled).collect::<Vec<_>>(), "{context}");
     let line = outcome.error.map(|error| {
         let digits = error.strip_prefix("input, line ").expect("the error has a line");
         digits.split(|symbol: char| !symbol.is_ascii_digit()).next().unwrap().parse().unwrap()
@@ -60,7 +70,9 @@ pub fn check_json_rows(rows: &[u8], block_bytes: usize) {
         let number = value("y").map_or(Some(None), |value| value.as_f64().map(Some))?;
         Some((
             number,
-            value("k").map_or(Some(None), |value| value.as_str().map(|text| Some(text.to_string())))?,
+            value("k").map_or(Some(None), |value| {
+                value.as_str().map(|text| Some(respell_text(text.as_bytes()).unwrap_or(text.into())))
+            })?,
         ))
     };
     for (index, (number, key)) in lines.clone().map_while(plain).enumerate() {

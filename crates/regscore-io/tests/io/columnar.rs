@@ -10,7 +10,7 @@ use fastrand::Rng;
 use parquet::arrow::ArrowSchemaConverter;
 use parquet::basic::{Compression, Encoding, Type};
 use parquet::file::properties::{WriterProperties, WriterVersion};
-use regscore_io::{Input, Mapping, ReadOptions};
+use regscore_io::{Input, ReadOptions};
 
 use crate::files::{assert_rows, stored};
 use crate::reading::{Row, in_chunks_of, piped, read};
@@ -125,7 +125,7 @@ impl Table {
         self.check(&input, &self.tiny_chunks(rng), context);
         if self.ballast.is_some() {
             assert!(bytes.len() > SMALL_FILE);
-            let mapping = Some(Mapping::exit_on_bus_error());
+            let mapping = Some(crate::files::mapping());
             self.check(&input, &ReadOptions { mapping, ..self.tiny_chunks(rng) }, context);
         }
     }

@@ -134,5 +134,5 @@ fn a_rewrite_is_noticed_afterwards() {
     let (input, file) = stored("y,p\n1,2\n");
     assert!(input.check_unchanged().is_ok());
     std::fs::write(&file, "y,p\n1,2\n3,4\n").unwrap();
-    assert!(input.check_unchanged().unwrap_err().headline().ends_with("changed during the run"));
+    assert!(input.check_unchanged().unwrap_err().to_string().contains("changed during the run"));
 }

@@ -36,7 +36,7 @@ fn the_header_is_within_twenty_records() {
 #[test]
 fn bare_row_names_need_the_option() {
     let text = "y\tp\na\t1\t2\nb\t3\t4\n";
-    assert_refused(text, "--row-names");
+    assert_refused(text, ".row_names()");
     let named = read_pairs(text, &ReadOptions { row_names: true, ..ReadOptions::default() });
     assert_eq!(named, read_pairs("y,p\n1,2\n3,4\n", &ReadOptions::default()));
     assert_refused("y,p\n\"a\",1,2\n3,4,5\n", "line 3 (row 2): the row has 3 fields");
@@ -45,7 +45,7 @@ fn bare_row_names_need_the_option() {
 
 #[test]
 fn another_delimiter_needs_the_option() {
-    assert_refused("y:p\n1:2\n", "--delimiter");
+    assert_refused("y:p\n1:2\n", ".delimiter(");
     let options = ReadOptions { delimiter: Some(b':'), ..ReadOptions::default() };
     assert_eq!(read_pairs("y:p\n1:2\n", &options).rows[0].numbers, [Some(1.0), Some(2.0)]);
 }

@@ -58,7 +58,7 @@ fn a_path_that_gives_nothing_is_refused() {
         ("empty", "no data file"),
         ("loop", "leads back"),
     ] {
-        assert!(inputs(&folder, &[path]).unwrap_err().headline().contains(phrase), "{path}");
+        assert!(inputs(&folder, &[path]).unwrap_err().to_string().contains(phrase), "{path}");
     }
 }
 
@@ -69,7 +69,7 @@ fn tables_with_dead_files_are_refused_by_name() {
     {
         let folder = folder(&[&format!("lake/table/{log}"), "lake/table/day=1/a.csv"]);
         for path in ["lake", "lake/table", "lake/table/day=1", "lake/table/*/*.csv"] {
-            assert!(inputs(&folder, &[path]).unwrap_err().headline().contains(name), "{name} by {path}");
+            assert!(inputs(&folder, &[path]).unwrap_err().to_string().contains(name), "{name} by {path}");
         }
     }
 }

@@ -49,3 +49,9 @@ pub fn assert_rows(outcome: &Outcome, wanted: &[crate::reading::Row], context: &
     }
     assert_eq!(outcome.rows.len(), wanted.len(), "{context}");
 }
+
+#[allow(unsafe_code)]
+pub fn mapping() -> regscore_io::Mapping {
+    // SAFETY: a test may end on SIGBUS, and nothing else in it handles that.
+    unsafe { regscore_io::Mapping::exit_on_bus_error() }
+}

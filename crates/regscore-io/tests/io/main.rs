@@ -6,6 +6,7 @@ mod discovery;
 mod faults;
 mod files;
 mod limits;
+mod mutants;
 mod numbers;
 mod reading;
 mod reference;

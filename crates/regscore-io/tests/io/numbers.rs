@@ -82,12 +82,13 @@ fn a_list_of_two_is_never_one_number() {
 fn any_cell_that_reads_one_way_settles_the_mark() {
     assert_pairs("y;p\n2,288;1.000\n3;0,5\n", &[[2.288, 1000.0], [3.0, 0.5]]);
     assert_pairs("y;p\n2,288;1.000\n3;0.5\n", &[[2288.0, 1.0], [3.0, 0.5]]);
-    assert_pairs("y;p;unused\n1.250;2;0,5\n", &[[1.25, 2.0]]);
+    assert_pairs("y;p;unused\n1.25;2;0,5\n", &[[1.25, 2.0]]);
 }
 
 #[test]
 fn a_mark_in_doubt_or_contradicted_is_refused() {
-    assert_refused("y;p\n2,288;1\n", "\"2,288\" may be 2288 or 2.288\nSay which with --decimal");
+    assert_refused("y;p\n1.200;950\n", "\"1.200\" may be 1.2 or 1200");
+    assert_refused("y;p\n2,288;1\n", "\"2,288\" may be 2288 or 2.288\nSay which with .decimal");
     assert_refused(
         "y;p\n1,5;2\n3;4.25\n",
         "line 3 (row 2), column \"p\": \"4.25\" is not a number where the decimal mark is ','",

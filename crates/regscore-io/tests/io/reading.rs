@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use regscore_io::{Error, Input, ReadOptions, Result, Selection, open};
+use regscore_io::{Error, Input, Meaning, Pick, ReadOptions, Result, Selection, probe};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Row {
@@ -39,15 +39,24 @@ fn read_into(
     numbers: &[&str],
     keys: &[&str],
 ) -> Result<()> {
-    let source = open(input, options, &mut |columns| {
-        let find =
-            |names: &[&str]| names.iter().map(|name| columns.require(name)).collect::<Result<Vec<_>>>();
-        Ok(Selection { numbers: find(numbers)?, keys: find(keys)?, ids: find(keys)?, shown: find(keys)? })
+    let Some(headers) = probe(input, options)? else { return Ok(()) };
+    let (columns, selection) = headers.settle(|columns| {
+        let find = |names: &[&str]| {
+            names.iter().map(|name| columns.require(name).map(Pick::from)).collect::<Result<Vec<_>>>()
+        };
+        let numbers = find(numbers)?.into_iter().map(|column| (column, Meaning::Number)).collect();
+        Ok(Selection {
+            numbers,
+            keys: find(keys)?,
+            ids: find(keys)?,
+            shown: find(keys)?,
+            ..Selection::default()
+        })
     })?;
-    let Some(mut source) = source else { return Ok(()) };
-    let (layout, fetches, mut lines) = (source.layout().clone(), source.fetches(), 0);
+    let mut source = columns.open(&selection)?;
+    let (maker, fetches, mut lines) = (source.batch_maker(), source.fetches(), 0);
     for chunk in source.by_ref() {
-        let (mut batch, rows_before) = (layout.batch(), rows.len() as u64);
+        let (mut batch, rows_before) = (maker.batch(), rows.len() as u64);
         let outcome = chunk?.read(&mut batch, &mut |batch, origin| {
             for row in 0..batch.len() {
                 let text = |keys: &regscore_io::Keys| keys.text(keys.rows[row]);
@@ -71,8 +80,7 @@ fn read_into(
         .try_for_each(|(&row, shown)| agree(&rows[row as usize].keys, &shown))
 }
 
-/// An error and not a panic, which the reader would report as damage. Bytes that are not UTF-8 are
-/// replaced where they are shown, and escaped in a key.
+/// Bytes that are not UTF-8 are replaced where they are shown, and escaped in a key.
 fn agree(keys: &[Option<String>], other: &[Option<String>]) -> Result<()> {
     if keys == other || other.iter().flatten().any(|text| text.contains('\u{fffd}')) {
         Ok(())

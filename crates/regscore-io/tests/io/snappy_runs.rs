@@ -6,7 +6,9 @@ use arrow_array::{ArrayRef, Float32Array, Float64Array, RecordBatch};
 use parquet::arrow::ArrowWriter;
 use parquet::basic::Compression;
 use parquet::file::properties::WriterProperties;
-use regscore_io::{ReadOptions, Selection, discover, open};
+use regscore_io::{ReadOptions, discover};
+
+use crate::reading::read;
 
 #[test]
 fn values_that_straddle_two_runs_are_whole() {
@@ -32,21 +34,9 @@ fn values_that_straddle_two_runs_are_whole() {
         writer.close().unwrap();
 
         let input = &discover(&[file.path()]).unwrap()[0];
-        let both = Selection { numbers: vec![0, 1], ..Selection::default() };
-        let source = open(input, &ReadOptions::default(), &mut |_| Ok(both.clone())).unwrap().unwrap();
-        let (mut batch, mut read) = (source.layout().batch(), [Vec::new(), Vec::new()]);
-        for chunk in source {
-            let outcome = chunk.unwrap().read(&mut batch, &mut |batch, _| {
-                for (slot, read) in read.iter_mut().enumerate() {
-                    read.extend(
-                        batch.numbers(slot).iter().map(|&value| Some(value).filter(|value| !value.is_nan())),
-                    );
-                }
-                Ok(())
-            });
-            outcome.unwrap();
-        }
-        assert!(read[0] == wide);
-        assert!(read[1].iter().copied().eq(narrow.iter().map(|value| value.map(f64::from))));
+        let rows = read(input, &ReadOptions::default(), &["wide", "narrow"], &[]).rows;
+        let column = |slot: usize| rows.iter().map(move |row| row.numbers[slot]);
+        assert!(column(0).eq(wide.iter().copied()));
+        assert!(column(1).eq(narrow.iter().map(|value| value.map(f64::from))));
     }
 }

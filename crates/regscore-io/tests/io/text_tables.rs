@@ -1,7 +1,7 @@
 //! Random text in every dialect, cut into blocks anywhere, gives the rows of one pass from the top.
 
 use fastrand::Rng;
-use regscore_io::{DecimalMark, Mapping, ReadOptions};
+use regscore_io::{DecimalMark, ReadOptions};
 
 use crate::agreement::{check_any_text, check_csv_rows, check_json_rows, check_number};
 use crate::files::{assert_rows, stored};
@@ -144,7 +144,7 @@ fn large_files_read_alike_mapped_or_not() {
         let text = write(rng, &rows, &"x".repeat(100));
         assert!(text.len() > 512 << 10);
         let (input, _file) = stored(text);
-        for (mapping, size) in [(None, 5000), (Some(Mapping::exit_on_bus_error()), 777), (None, 1 << 21)] {
+        for (mapping, size) in [(None, 5000), (Some(crate::files::mapping()), 777), (None, 1 << 21)] {
             let options = ReadOptions { mapping, ..in_chunks_of(size) };
             assert_rows(
                 &read(&input, &options, &["y", "p"], &["k"]),

@@ -2,8 +2,10 @@
 
 import sys
 from array import array
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
+from itertools import combinations
 from math import nan
+from numbers import Integral, Real
 from typing import Any
 
 from ._errors import RegscoreError
@@ -39,6 +41,21 @@ def numbers(values: Any, name: str) -> object:
             f"{name} must be an array, a Series or a list of numbers, not {type(values).__name__}"
         )
     return _listed_numbers(values if isinstance(values, list) else list(values), name)
+
+
+def check_pairing(columns: Sequence[tuple[str, Any]]) -> None:
+    """pandas would pair these by index, and scikit-learn by position, so either may be meant."""
+    indexed = [
+        (name, values.index) for name, values in columns if is_a(values, "pandas", "Series", "DataFrame")
+    ]
+    for (first, order), (second, other) in combinations(indexed, 2):
+        is_alike = len(order) == len(other) and not order.equals(other) and order.nlevels == other.nlevels
+        if is_alike and order.isin(other).all() and other.isin(order).all():
+            raise RegscoreError(
+                f"{first} and {second} have the same index in another order\n"
+                f"To pair them by index, give {second}.reindex({first}.index); "
+                f"by position, {second}.to_numpy()."
+            )
 
 
 def _check_shape(shape: tuple[int, ...], name: str) -> None:
@@ -104,14 +121,30 @@ def polars_column(series: Any) -> object:
 def pandas_column(series: Any) -> object:
     if is_a(series.dtype, "numpy", "dtype") and series.dtype.kind in "fiu":
         return _buffer(series.to_numpy())
-    converted = _through_pyarrow(series)
+    converted = _through_pyarrow(series) if _is_of_one_type(series) else None
     if converted is not None:
         return converted
     # Text suits every role: as a key it is shown as pandas shows it, and as a number it is parsed.
     cells = zip(series.tolist(), series.isna().tolist(), strict=True)
-    return [
-        None if gap else str(cell).lower() if isinstance(cell, bool) else str(cell) for cell, gap in cells
-    ]
+    return [None if gap else _text(cell) for cell, gap in cells]
+
+
+def _is_of_one_type(series: Any) -> bool:
+    """Of mixed objects, pyarrow picks one type and rounds the rest to it."""
+    pandas = sys.modules["pandas"]
+    if series.dtype != object or pandas.api.types.infer_dtype(series) == "string":
+        return True
+    kinds = set(map(type, series.dropna().to_numpy()))
+    # It takes pandas' own times for Python's, which have no nanoseconds.
+    return len(kinds) <= 1 and not kinds & {pandas.Timestamp, pandas.Timedelta}
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, bool) or is_a(cell, "numpy", "bool_"):
+        return str(cell).lower()
+    if isinstance(cell, Real) and not isinstance(cell, Integral):
+        return repr(float(cell)).removesuffix(".0")
+    return str(cell)
 
 
 def _through_pyarrow(series: Any) -> object | None:

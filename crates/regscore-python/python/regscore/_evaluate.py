@@ -38,13 +38,14 @@ def evaluate(
 
     The keywords are the command line's options; those that it lets you repeat take a list too.
 
-    - Columns: `actual`, `predicted` (both guessed if left out), `weight`, `skip_missing`
-    - Sets: `split`, `no_split`, `train_value`
+    - Columns: `actual`, `predicted` (both guessed if left out), `weight`
+    - Rows: `where`, `skip_missing`, `na`
+    - Sets: `split`, `no_split`, `train_value`, `allow_repeats`
     - Labels: `on`, `skip_unmatched`
     - Diagnostics: `metrics`, `features`, `residuals`, `worst`, `show`, `by`, `min_rows`, `margin`
     - Gates: `require`, `fail_on`; a failed one is in the report, see `Report.raise_for_gates`
     - Files to write: `html`, `save`
-    - Text files: `delimiter`, `decimal`, `row_names`
+    - Text files: `delimiter`, `decimal`, `quote`, `no_header`, `row_names`
     - `threads`
 
     Raises `RegscoreError`, a `ValueError`, for data or options that can't be used, and `OSError`
@@ -62,8 +63,8 @@ def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[Mer
     """Reports on saved states as if their data had been scored together, in this order.
 
     Each is a file that `save=` wrote, a folder or glob of them, or a list of those. The keywords are
-    `allow_repeats`, `train_value`, `features`, `min_rows`, `margin`, `require`, `fail_on`, `html`
-    and `save`; all else comes from the states, which must agree.
+    `allow_repeats`, `no_split`, `train_value`, `features`, `min_rows`, `margin`, `require`, `fail_on`,
+    `html` and `save`; all else comes from the states.
     """
     check_keywords("merge", options, MergeOptions.__annotations__)
     paths = [os.fsdecode(path) for given in states for path in listed(given, "states")]

@@ -23,6 +23,7 @@ class ReportOptions(JudgingOptions, total=False):
 
 class MergeOptions(ReportOptions, total=False):
     allow_repeats: bool
+    no_split: bool
     train_value: str | None
 
 
@@ -46,15 +47,20 @@ class FrameOptions(_RowOptions, ReportOptions, total=False):
     split: str | None
     no_split: bool
     train_value: str | None
+    where: Strings
+    na: str | float | Sequence[str | float] | None
     show: Strings
     by: Strings
 
 
 class EvaluateOptions(FrameOptions, total=False):
+    allow_repeats: bool
     on: Strings
     skip_unmatched: bool
     delimiter: str | None
     decimal: str | None
+    quote: str | None
+    no_header: bool
     row_names: bool
 
 

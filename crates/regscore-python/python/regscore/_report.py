@@ -84,8 +84,8 @@ class Report:
         return f'<iframe title="Regression report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
-        return _restore, (self._report.state(), self._options, self._report.empty_file_notes())
+        return _restore, (self._report.state(), self._options, self._report.input_notes())
 
 
-def _restore(state: _native.State, options: dict[str, object], empty_file_notes: list[str]) -> Report:
-    return Report(_native.Report(state, options, empty_file_notes), options)
+def _restore(state: _native.State, options: dict[str, object], input_notes: list[tuple[str, str]]) -> Report:
+    return Report(_native.Report(state, options, input_notes), options)

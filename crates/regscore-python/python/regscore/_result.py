@@ -23,10 +23,11 @@ class Result:
     approximate: list[str]
     intervals: dict[str, list[float]]
     findings: list[dict[str, str]]
-    # These three are there only if the run asked for them.
+    # These are there only if the run asked for them.
     residuals: dict[str, Any]
     worst: list[dict[str, Any]]
     segments: list[dict[str, Any]]
+    segment_average: dict[str, dict[str, float | None]]
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self._fields = fields

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol, Self, TypeAlias, Unpack
 
 from . import _native
-from ._columns import numbers
+from ._columns import check_pairing, numbers
 from ._errors import RegscoreError
 from ._options import ReportOptions, ScoreOptions, check_keywords
 from ._report import Report
@@ -24,8 +24,9 @@ def score(
     """Every default metric of some predictions, in one pass: `.mae`, `.rmse`, `.r2` and the rest.
 
     The values are NumPy arrays, pandas or Polars Series, Arrow arrays or lists, of shape (n,) or
-    (n, 1), paired by position. A row with no actual or a weight of 0 is counted in `.skipped`; a
-    missing or infinite prediction raises `RegscoreError`, unless `skip_missing=True`.
+    (n, 1), paired by position; pandas objects with the same index in another order raise. A row with
+    no actual or a weight of 0 is counted in `.skipped`; a missing or infinite prediction raises
+    `RegscoreError`, unless `skip_missing=True`.
 
     The other keywords are `metrics`, `features`, `residuals`, `worst` and `threads`, as for `evaluate`.
     """
@@ -38,6 +39,7 @@ def _scan(y_true: Values, y_pred: Values, weight: Values | None, options: ScoreO
     columns = [("y_true", y_true), ("y_pred", y_pred)]
     if weight is not None:
         columns.append(("sample_weight", weight))
+    check_pairing(columns)
     return _native.scan_columns([(name, numbers(values, name)) for name, values in columns], options)
 
 

@@ -8,8 +8,8 @@ from ._errors import RegscoreError
 from ._frames import PandasFrame, PolarsFrame, PolarsLazyFrame
 from ._libraries import is_a
 
-# Some paths, or a name with a `Frame`, `Batches` or an Arrow stream.
-Source: TypeAlias = list[str] | tuple[str, object]
+# A path, or a name with a `Frame`, `Batches` or an Arrow stream.
+Source: TypeAlias = str | tuple[str, object]
 
 
 class Batches:
@@ -34,6 +34,14 @@ def given_sets(sets: Mapping[str, Any]) -> dict[str, Any]:
     given = {role: value for role, value in sets.items() if value is not None}
     if not given or ("data" in given and len(given) > 1):
         raise TypeError("give either data, or any of train=, valid= and test=")
+    role_of: dict[int, str] = {}
+    for role, value in given.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if not is_path(item) and role_of.setdefault(id(item), role) != role:
+                raise RegscoreError(
+                    f"the same frame is in both the {role_of[id(item)]} set and the {role} set\n"
+                    "If a column says which rows are which, give the frame once, with split=COLUMN."
+                )
     return given
 
 
@@ -57,11 +65,8 @@ def sources(value: Any, role: str) -> list[Source]:
         if not is_path(item):
             name = role if len(items) == 1 else f"{role}[{index}]"
             found.append((name, _table(item, name)))
-        elif found and isinstance(found[-1], list):
-            # Together, so that a file that is named twice counts once.
-            found[-1].append(os.fsdecode(item))
         else:
-            found.append([os.fsdecode(item)])
+            found.append(os.fsdecode(item))
     return found
 
 

@@ -8,16 +8,16 @@ use std::time::Instant;
 
 use clap::ValueEnum;
 use regscore_core::wording::{counted, significant};
-use regscore_io::Mapping;
+use regscore_io::{Error, Input, Result, discover};
 use serde::Serialize;
 
-use super::args::ColumnArgs;
 use super::interrupt::on_interrupt;
 use super::progress::rate;
 use super::sample::SampleFormat;
+use super::streams::{print, tell};
+use crate::builders::Evaluation;
+use crate::exec::Workers;
 use crate::output::printable;
-use crate::scan::{Scan, Workers};
-use crate::{Data, Error, Finish, Input, Result, ScanOptions, discover, evaluate};
 
 #[derive(clap::Args)]
 pub(super) struct BenchArgs {
@@ -40,14 +40,12 @@ pub(super) struct BenchArgs {
     #[arg(short = 'j', long, value_name = "N")]
     threads: Option<NonZeroUsize>,
     /// What to print
-    #[arg(long, value_enum, default_value_t = Format::Table)]
-    format: Format,
-    #[command(flatten)]
-    columns: ColumnArgs,
+    #[arg(long, value_enum, default_value_t = BenchFormat::Table)]
+    format: BenchFormat,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum BenchFormat {
     Table,
     Json,
 }
@@ -96,7 +94,8 @@ impl Measured {
     }
 }
 
-pub(super) fn run(args: &BenchArgs, mapping: Option<Mapping>) -> Result<()> {
+/// `evaluation` has the options that say how to read the file, and no data.
+pub(super) fn run(args: &BenchArgs, evaluation: Evaluation) -> Result<()> {
     let (path, label, _folder) = match &args.file {
         Some(file) => (file.clone(), file.to_string_lossy().into_owned(), None),
         None => generate(args)?,
@@ -105,22 +104,20 @@ pub(super) fn run(args: &BenchArgs, mapping: Option<Mapping>) -> Result<()> {
     let Some(bytes) = inputs.iter().map(Input::size).sum() else {
         return Err(Error::new("a benchmark reads its input many times, so it needs a file, not a pipe"));
     };
+    let evaluation = inputs.iter().cloned().fold(evaluation, Evaluation::input);
     let most = Workers::new(args.threads).threads;
     let counts = (1..=most).filter(|&threads| threads <= 4 || threads.is_power_of_two() || threads == most);
     let (mut rows, mut results) = (0, Vec::new());
     for threads in counts {
-        let options = ScanOptions { threads: NonZeroUsize::new(threads), ..args.columns.options(mapping) };
-        let data = || Data::Inputs(inputs.clone());
+        let evaluation = evaluation.clone().threads(threads);
         // Untimed: it fills the page cache.
-        let peak_memory_bytes = peak_memory(|| {
-            evaluate(data(), &options, &Finish::default(), &()).map(|outcome| rows = outcome.rows_read)
-        })?;
+        let peak_memory_bytes = peak_memory(|| evaluation.run().map(|outcome| rows = outcome.rows_read))?;
         let mut times = [const { Vec::new() }; 3];
         // By turns, so that a drift in the machine's speed reaches each alike.
         for _ in 0..args.runs.get() {
-            times[0].push(time(|| evaluate(data(), &options, &Finish::default(), &()).map(drop))?);
-            times[1].push(time(|| Scan::plan(data(), &options)?.decode_only())?);
-            times[2].push(time(|| read_bytes(&inputs, options.threads))?);
+            times[0].push(time(|| evaluation.run().map(drop))?);
+            times[1].push(time(|| evaluation.decode_only())?);
+            times[2].push(time(|| read_bytes(&inputs, NonZeroUsize::new(threads)))?);
         }
         times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
         let [seconds, decode_seconds, read_seconds] =
@@ -145,9 +142,9 @@ pub(super) fn run(args: &BenchArgs, mapping: Option<Mapping>) -> Result<()> {
         .max_by(|a, b| a.1.total_cmp(&b.1))
         .map_or("", |part| part.0);
     let benchmark = Benchmark { schema: 1, input: label, rows, bytes, runs: args.runs.get(), results, limit };
-    super::print(|out| match args.format {
-        Format::Table => benchmark.write_table(out),
-        Format::Json => serde_json::to_writer_pretty(&mut *out, &benchmark)
+    print(|out| match args.format {
+        BenchFormat::Table => benchmark.write_table(out),
+        BenchFormat::Json => serde_json::to_writer_pretty(&mut *out, &benchmark)
             .map_err(Into::into)
             .and_then(|()| writeln!(out)),
     })
@@ -177,7 +174,7 @@ fn generate(args: &BenchArgs) -> Result<(PathBuf, String, Option<tempfile::TempD
     on_interrupt(move || _ = std::fs::remove_dir_all(doomed));
     let path = folder.path().join(format!("sample.{}", format.extension()));
     let name = format.to_possible_value().map(|value| value.get_name().to_string()).unwrap_or_default();
-    super::tell(&format!("Generating {} as {name}…\n", counted(args.rows.get(), "row")));
+    tell(&format!("Generating {} as {name}…\n", counted(args.rows.get(), "row")));
     format.write(&path, args.rows.get()).map_err(failure)?;
     match &args.keep {
         Some(keep) => std::fs::rename(path, keep)

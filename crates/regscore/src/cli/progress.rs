@@ -1,4 +1,4 @@
-//! The progress bar and the closing line, both on standard error.
+//! The progress bar, what `-v` tells, and the closing line, all on standard error.
 
 use std::io::{IsTerminal, Write};
 use std::sync::OnceLock;
@@ -9,13 +9,16 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use regscore_core::wording::{counted, significant};
 
 use super::interrupt::on_interrupt;
-use crate::Observer;
+use super::streams::tell;
+use crate::exec::Observer;
+use crate::output::printable;
 
 /// A run that is over by then never shows a bar.
 const DELAY: Duration = Duration::from_millis(500);
 
 pub(super) struct Progress {
     is_wanted: bool,
+    is_verbose: bool,
     started: Instant,
     total: OnceLock<Option<u64>>,
     done: AtomicU64,
@@ -23,10 +26,11 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub fn new(quiet: bool) -> Self {
-        let is_wanted = !quiet && std::io::stderr().is_terminal();
+    pub fn new(is_quiet: bool, is_verbose: bool) -> Self {
+        let is_wanted = !is_quiet && !is_verbose && std::io::stderr().is_terminal();
         Self {
             is_wanted,
+            is_verbose,
             started: Instant::now(),
             total: OnceLock::new(),
             done: AtomicU64::new(0),
@@ -58,6 +62,12 @@ impl Observer for Progress {
         _ = self.total.set(total_bytes);
     }
 
+    fn settled(&self, what: std::fmt::Arguments<'_>) {
+        if self.is_verbose {
+            tell(&format!("{}\n", printable(&what.to_string())));
+        }
+    }
+
     fn advance(&self, bytes: u64) {
         let done = self.done.fetch_add(bytes, Relaxed) + bytes;
         if self.is_wanted && self.started.elapsed() >= DELAY {
@@ -70,7 +80,9 @@ impl Observer for Progress {
 
 impl Drop for Progress {
     fn drop(&mut self) {
-        self.bar.get().inspect(|bar| bar.finish_and_clear());
+        if let Some(bar) = self.bar.get() {
+            bar.finish_and_clear();
+        }
     }
 }
 

@@ -14,12 +14,12 @@ pub fn json(report: &Report) -> String {
 
 /// As [`json`], without holding millions of segments' text at once.
 pub fn write_json(report: &Report, mut out: impl Write) -> Result<()> {
-    let layout = Layout { indented: PrettyFormatter::new(), depth: 0, lists: 0, line_from: None };
-    report.serialize(&mut Serializer::with_formatter(&mut out, layout))?;
+    let indenter = Indenter { indented: PrettyFormatter::new(), depth: 0, lists: 0, line_from: None };
+    report.serialize(&mut Serializer::with_formatter(&mut out, indenter))?;
     out.write_all(b"\n")
 }
 
-struct Layout {
+struct Indenter {
     indented: PrettyFormatter<'static>,
     depth: usize,
     /// How many lists are open.
@@ -41,7 +41,7 @@ macro_rules! pass_on {
     )*};
 }
 
-impl Formatter for Layout {
+impl Formatter for Indenter {
     pass_on!(begin_array_value(first: bool), end_array_value(), begin_object_key(first: bool), begin_object_value(), end_object_value());
 
     fn begin_object<W: ?Sized + Write>(&mut self, out: &mut W) -> Result<()> {

@@ -2,17 +2,17 @@
 
 use regscore_core::Report;
 
-use super::document::{Block, Cell, Limits, Table, Tone, sections};
+use super::document::{Cell, Element, Limits, Table, Tone, sections};
 
 /// Everything in the terminal's table but its plots.
 pub fn markdown(report: &Report) -> String {
     let mut paragraphs = Vec::new();
-    for section in sections(report, Limits::NONE) {
+    for section in sections(report, Limits::none(report)) {
         paragraphs.push(format!("### {}", escaped(&section.title)));
-        paragraphs.extend(section.blocks.iter().map(|block| match block {
-            Block::Callout { title, text, .. } => format!("**{}:** {}", escaped(title), escaped(text)),
-            Block::Remark(text) => escaped(text),
-            Block::Table(table) => pipe_table(table),
+        paragraphs.extend(section.elements.iter().map(|element| match element {
+            Element::Callout { title, text, .. } => format!("**{}:** {}", escaped(title), escaped(text)),
+            Element::Remark(text) => escaped(text),
+            Element::Table(table) => pipe_table(table),
         }));
     }
     paragraphs.join("\n\n") + "\n"

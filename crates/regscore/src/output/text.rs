@@ -46,16 +46,3 @@ pub(super) fn shortened(text: &str, most: usize) -> Cow<'_, str> {
 pub(super) fn excerpt(text: &str, most: usize) -> String {
     shortened(&printable(&shortened(text, most)), most).into_owned()
 }
-
-/// `a, b and c`, or `a, b and 7 more`.
-pub(super) fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, most: usize) -> String {
-    let mut items = items.into_iter();
-    let mut shown: Vec<String> = items.by_ref().take(most).map(|item| item.as_ref().into()).collect();
-    if let more @ 1.. = items.count() {
-        shown.push(format!("{more} more"));
-    }
-    match shown.split_last() {
-        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
-        _ => shown.concat(),
-    }
-}

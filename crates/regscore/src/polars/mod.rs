@@ -2,33 +2,28 @@
 
 mod hand_over;
 
-use arrow_array::{ArrayRef, RecordBatchReader, new_empty_array};
+use arrow_array::{ArrayRef, RecordBatchReader};
 use arrow_schema::{DataType, Field, Schema};
 use polars::prelude::{Column, CompatLevel, DataFrame};
-use regscore_io::{ChunkedColumn, Table};
-
-use crate::{Error, Input, Result};
+use regscore_io::{ChunkedColumn, Error, Frame, Input, Result};
 
 /// The frame's columns are shared, not copied. `name` stands for it in messages and worst rows.
 ///
 /// ```
-/// use regscore::{Data, Finish, ScanOptions, evaluate};
-///
 /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// let frame = polars::df!("actual" => [200, 300, 400, 500], "predicted" => [210, 280, 400, 470])?;
-/// let data = Data::Inputs(vec![regscore::polars::input("houses", &frame)]);
-/// let report = evaluate(data, &ScanOptions::default(), &Finish::default(), &())?.report;
+/// let report = regscore::Evaluation::new().input(regscore::polars::input("houses", &frame)).run()?.report;
 /// assert_eq!(report.results[0].value("mae"), Some(Ok(15.0)));
 /// # Ok(())
 /// # }
 /// ```
 pub fn input(name: impl Into<String>, frame: &DataFrame) -> Input {
-    Input::from_table(name, Frame(frame.columns().to_vec()))
+    Input::from_frame(name, PolarsColumns(frame.columns().to_vec()))
 }
 
-struct Frame(Vec<Column>);
+struct PolarsColumns(Vec<Column>);
 
-impl Table for Frame {
+impl Frame for PolarsColumns {
     fn schema(&self) -> Result<Schema> {
         let field = |column: &Column| {
             let data_type = arrow_type(column).unwrap_or(DataType::Null);
@@ -37,11 +32,8 @@ impl Table for Frame {
         Ok(Schema::new(self.0.iter().map(field).collect::<Vec<_>>()))
     }
 
-    fn first_rows(&self, column: usize) -> Result<ArrayRef> {
-        let column = &self.0[column];
-        let first = column.is_not_null().iter().position(|is_there| is_there == Some(true));
-        let ChunkedColumn { data_type, chunks, .. } = chunked(&column.slice(first.unwrap_or(0) as i64, 1))?;
-        Ok(chunks.into_iter().find(|chunk| !chunk.is_empty()).unwrap_or_else(|| new_empty_array(&data_type)))
+    fn opening(&self, column: usize, rows: usize) -> Result<Vec<ArrayRef>> {
+        Ok(chunked(&self.0[column].slice(0, rows))?.chunks)
     }
 
     fn read(&self, columns: &[usize]) -> Result<Box<dyn RecordBatchReader + Send>> {

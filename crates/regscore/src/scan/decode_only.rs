@@ -1,28 +1,32 @@
 use regscore_core::kernels::all_finite;
-use regscore_io::{Batch, Columns, Origin, Selection};
+use regscore_io::{Batch, Columns, Origin, Result, Selection};
 
-use super::pipeline::{Job, Place};
-use super::plan::{Binding, Plan, Side};
-use crate::Result;
+use crate::exec::{Pass, Place};
+use crate::plan::{Plan, Side};
+use crate::request::ScoreOptions;
 
 /// Looks at every value once, since a reader that lends its buffer has not touched it yet.
-pub(super) struct DecodeOnly<'a>(pub &'a Plan);
+pub(super) struct DecodeOnly<'a> {
+    pub options: &'a ScoreOptions,
+    pub plan: &'a Plan,
+}
 
-impl Job for DecodeOnly<'_> {
-    type Binding = Binding;
+impl Pass for DecodeOnly<'_> {
+    type Binding = ();
     type Fold = ();
     type Partial = ();
     type Total = ();
 
-    fn bind(&self, input: usize, columns: &Columns<'_>) -> Result<(Selection, Binding)> {
-        self.0.bind(Side::Predictions, input, columns)
+    fn bind(&self, input: usize, columns: &Columns) -> Result<(Selection, ())> {
+        Ok((self.plan.bind(self.options, input, columns)?.0, ()))
     }
 
-    fn start(&self, _: &Binding) {}
+    fn start(&self, (): &()) {}
 
     fn take(&self, (): &mut (), batch: &Batch, _: &dyn Origin) -> Result<()> {
-        let slots = self.0.numbers.iter().filter(|column| column.side == Side::Predictions);
-        slots.for_each(|column| _ = std::hint::black_box(all_finite(batch.numbers(column.slot))));
+        for slot in 0..self.plan.program.number_reads(Side::Own).count() {
+            std::hint::black_box(all_finite(batch.numbers(slot)));
+        }
         Ok(())
     }
 

@@ -1,113 +1,101 @@
 //! The pass over the labels.
 
-use regscore_io::{Batch, Columns, Key, Keys, Origin, Selection};
+use regscore_core::{Opt, say};
+use regscore_io::{Batch, Columns, Error, Origin, Result, Selection};
 
-use super::labels::{LabelTable, MOST_PAGES, PAGE_ROWS, Page, Shape};
-use super::pipeline::{Job, Opened, Place, Run};
-use super::plan::{Binding, Column, Plan, Side};
-use super::row_rules::{Named, Scored};
-use crate::{Error, Result};
-
-/// The first row of the batch that lacks part of its id.
-pub(super) fn missing_id(plan: &Plan, batch: &Batch) -> Option<(usize, Error)> {
-    let columns = batch.ids().iter().zip(&plan.on).filter(|(ids, _)| ids.rows.contains(&Key::NULL));
-    let (row, name) = columns
-        .filter_map(|(ids, name)| Some((ids.rows.iter().position(|&id| id == Key::NULL)?, name)))
-        .min()?;
-    Some((
-        row,
-        Error::new("the id is missing").in_column(name).hint("Every row needs an id to be matched by."),
-    ))
-}
+use crate::exec::{Executor, MemoryWatch, Pass, Place};
+use crate::plan::{LabelPlan, NumberId, Plan, Side, selection};
+use crate::request::ScoreOptions;
+use crate::stages::join::{LabelTable, MOST_PAGES, Page, Shape};
+use crate::stages::{Scored, Shaper};
 
 struct Load<'a> {
-    plan: &'a Plan,
-    shape: Shape,
+    plan: &'a LabelPlan,
+    /// Each actual and weight that is checked here, where a message can name the labels' file and row.
+    checked: Vec<(NumberId, Option<NumberId>)>,
+    skip_missing: bool,
+    memory: MemoryWatch,
 }
 
-impl Job for Load<'_> {
-    type Binding = Binding;
-    type Fold = Vec<Page>;
+#[derive(Default)]
+struct Loaded {
+    pages: Vec<Page>,
+    bytes: usize,
+}
+
+pub(super) fn load(
+    options: &ScoreOptions,
+    plan: &Plan,
+    executor: &Executor<'_>,
+    first: (usize, Columns),
+) -> Result<LabelTable> {
+    let (labels, label_plan) =
+        options.labels.as_ref().zip(plan.labels.as_ref()).expect("a plan that opened labels has them");
+    let in_labels = |id| {
+        Some(label_plan.numbers[plan.program.number_reads(Side::Joined).position(|(read, _)| read == id)?])
+    };
+    let mut checked = Vec::new();
+    // A condition on the predictions may yet leave a bad label out.
+    if plan.program.conditions.is_empty() {
+        let actuals = plan.targets.iter().filter_map(|target| in_labels(target.actual));
+        checked.extend(actuals.map(|actual| (actual, plan.weight.and_then(in_labels))));
+    }
+    let pass = Load {
+        plan: label_plan,
+        checked,
+        skip_missing: options.skip_missing,
+        memory: MemoryWatch::default(),
+    };
+    let loaded = executor.run(&pass, &labels.inputs, first, Loaded::default())?;
+    LabelTable::new(&labels.inputs, Shape::of(label_plan), loaded.pages, &executor.workers)
+}
+
+impl<'a> Pass for Load<'a> {
+    type Binding = ();
+    type Fold = (Shaper<'a>, Vec<Page>);
     type Partial = Vec<Page>;
-    type Total = Vec<Page>;
+    type Total = Loaded;
 
-    fn bind(&self, input: usize, columns: &Columns<'_>) -> Result<(Selection, Binding)> {
-        self.plan.bind(Side::Labels, input, columns)
+    fn bind(&self, _: usize, columns: &Columns) -> Result<(Selection, ())> {
+        Ok((selection(&self.plan.program, columns, &self.plan.known_columns)?, ()))
     }
 
-    fn start(&self, _: &Binding) -> Vec<Page> {
-        Vec::new()
+    fn start(&self, (): &()) -> Self::Fold {
+        (Shaper::new(&self.plan.program, "", None), Vec::new())
     }
 
-    fn take(&self, pages: &mut Vec<Page>, batch: &Batch, origin: &dyn Origin) -> Result<()> {
-        let (plan, shape) = (self.plan, self.shape);
-        // Here, where the message can name the labels' file and row.
-        let named = |column: usize| {
-            Some(&plan.numbers[column])
-                .filter(|column| column.side == Side::Labels)
-                .map(|column| Named { name: &column.name, values: batch.numbers(column.slot) })
+    fn take(&self, (shaper, pages): &mut Self::Fold, batch: &Batch, origin: &dyn Origin) -> Result<()> {
+        let (program, rows) = (&self.plan.program, shaper.shape(batch));
+        let broken_rule = |&columns| {
+            Scored::new(program, &rows, columns, std::iter::empty(), self.skip_missing).usable(&rows).err()
         };
-        let faults = plan.targets.iter().filter_map(|target| {
-            let scored = Scored {
-                actual: named(target.actual)?,
-                weight: plan.weight.and_then(named),
-                predictions: Vec::new(),
-                skip_missing: plan.skip_missing,
-            };
-            scored.mark_usable(&mut Vec::new()).err()
-        });
-        if let Some((row, error)) =
-            missing_id(plan, batch).into_iter().chain(faults).min_by_key(|fault| fault.0)
-        {
+        let faults = rows.first_fault(program).into_iter().chain(self.checked.iter().filter_map(broken_rule));
+        if let Some((row, error)) = faults.min_by_key(|(row, _)| *row) {
             return Err(batch.locate(origin, row, error));
         }
-        for start in (0..batch.len()).step_by(PAGE_ROWS) {
-            let rows = start..batch.len().min(start + PAGE_ROWS);
-            let mut words = vec![0; rows.len() * shape.words()].into_boxed_slice();
-            let mut texts = Box::new([Keys::new(true), Keys::new(false)]);
-            let ids = batch.ids().iter().enumerate().map(|(column, ids)| (column, ids, 0));
-            let keys = (0..shape.keys + shape.shown)
-                .map(|slot| (shape.ids + shape.numbers + slot, batch.keys(slot), 1));
-            for (column, keys, kind) in ids.chain(keys) {
-                let cells = words.chunks_exact_mut(shape.words()).zip(&keys.rows[rows.clone()]);
-                cells.for_each(|(row, &key)| row[column] = texts[kind].adopt(key, keys).0);
-            }
-            for slot in 0..shape.numbers {
-                let cells = words.chunks_exact_mut(shape.words()).zip(&batch.numbers(slot)[rows.clone()]);
-                cells.for_each(|(row, value)| row[shape.ids + slot] = value.to_bits());
-            }
-            pages.push(Page { words, texts, input: 0, rows_before: batch.rows_before() + start as u64 });
-        }
+        pages.extend(Page::all_of(self.plan, &rows, batch.rows_before()));
         Ok(())
     }
 
-    fn finish(&self, pages: Vec<Page>, _: &Batch) -> Result<Vec<Page>> {
+    fn finish(&self, (_, pages): Self::Fold, _: &Batch) -> Result<Vec<Page>> {
         Ok(pages)
     }
 
-    fn commit(&self, total: &mut Vec<Page>, pages: Vec<Page>, place: &Place) -> Result<()> {
-        total.extend(pages.into_iter().map(|page| Page {
-            input: place.input,
-            rows_before: place.rows_before + page.rows_before,
-            ..page
-        }));
-        if total.len() > MOST_PAGES {
-            return Err(Error::new("there are too many labels to index")
-                .hint("Score the data in parts with --save, and merge the states."));
+    fn commit(&self, loaded: &mut Loaded, pages: Vec<Page>, place: &Place) -> Result<()> {
+        for mut page in pages {
+            page.input = place.input;
+            page.rows_before += place.rows_before;
+            loaded.bytes += page.bytes();
+            loaded.pages.push(page);
         }
-        Ok(())
+        let in_parts = say!(
+            "The labels are held in memory. Score the data in parts with ",
+            Opt::Save,
+            ", and merge the states."
+        );
+        if loaded.pages.len() > MOST_PAGES {
+            return Err(Error::new("there are too many labels to index").hint(in_parts));
+        }
+        self.memory.check(loaded.bytes).map_err(|error| error.hint(in_parts))
     }
-}
-
-pub(super) fn load(plan: &Plan, run: &Run<'_>, first: Opened<Binding>) -> Result<LabelTable> {
-    let count = |columns: &[Column]| columns.iter().filter(|column| column.side == Side::Labels).count();
-    let has_split = matches!(plan.sets.column, Some((Side::Labels, _)));
-    let shape = Shape {
-        ids: plan.on.len(),
-        numbers: count(&plan.numbers),
-        keys: count(&plan.by) + usize::from(has_split),
-        shown: count(&plan.shown),
-    };
-    let pages = run.drive(&Load { plan, shape }, &plan.label_inputs, first, Vec::new())?;
-    LabelTable::new(plan, shape, pages, &run.workers)
 }

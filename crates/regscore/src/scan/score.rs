@@ -1,176 +1,164 @@
 //! The pass over the predictions.
 
-use std::collections::HashMap;
+use regscore_core::State;
+use regscore_core::wire::fingerprint;
+use regscore_io::{Batch, Columns, Input, Origin, Result, Selection};
 
-use regscore_core::{InputRecord, MAX_SETS, State};
-use regscore_io::{Batch, Columns, Keys, Origin, Selection};
-
-use super::fold::{Fold, Partial, Rows};
-use super::join::{Joiner, Strays};
-use super::labels::LabelTable;
-use super::load_labels::missing_id;
-use super::pipeline::{Job, Opened, Place, Run};
-use super::plan::{Binding, Column, Plan, Side};
-use super::segments::{Census, SegmentTotals};
-use super::too_many_sets;
-use crate::{Error, Result};
+use super::shown;
+use super::total::{ChunkResult, InputDigest, Total};
+use crate::exec::{Executor, Pass, Place};
+use crate::plan::{Binding, NumberId, Plan, Side};
+use crate::request::ScoreOptions;
+use crate::stages::join::{LabelTable, Tally};
+use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals};
 
 struct Score<'a> {
+    options: &'a ScoreOptions,
     plan: &'a Plan,
     labels: Option<&'a LabelTable>,
-    segments: SegmentTotals,
-    census: Census,
+    groupings: &'a Groupings,
+    /// The columns that a row of totals would add up. None for part of an input.
+    totalled: Vec<NumberId>,
+    /// Those that a fingerprint is of, if the state is to be saved.
+    fingerprinted: Vec<NumberId>,
 }
 
-struct Total {
-    state: State,
-    /// By set: whether its split column has had training rows, and others.
-    mixtures: HashMap<String, [bool; 2]>,
-    strays: Strays,
-    /// The inputs whose shown columns are still to be fetched.
-    fetched_later: Vec<usize>,
+/// The stages, as they stand in one chunk.
+struct Stages<'a> {
+    shaper: Shaper<'a>,
+    tally: Option<Tally<'a>>,
+    totals: Totals,
+    sorter: SetSorter,
+    accumulate: Accumulate<'a>,
+    has_named_set: bool,
+    guard: Option<usize>,
+    filtered: u64,
+    digest: u64,
 }
 
-/// The state, and the inputs whose shown columns are still to be fetched.
 pub(super) fn score(
+    options: &ScoreOptions,
     plan: &Plan,
     labels: Option<&LabelTable>,
-    run: &Run<'_>,
-    first: Opened<Binding>,
-) -> Result<(State, Vec<usize>)> {
-    let inputs = plan
-        .inputs
-        .iter()
-        .map(|input| InputRecord { name: input.name().into(), fingerprint: None })
-        .collect();
-    let state = State { inputs, train_value: plan.train_value.clone(), ..State::new(plan.settings.clone()) };
-    let total =
-        Total { state, mixtures: HashMap::new(), strays: Strays::default(), fetched_later: Vec::new() };
-    let job = Score { plan, labels, segments: SegmentTotals::new(plan), census: Census::default() };
-    let mut total = run.drive(&job, &plan.inputs, first, total)?;
-    job.segments.move_into(&mut total.state);
-    total.state.unmatched = labels.map(|labels| total.strays.settle(plan, labels)).transpose()?;
-    Ok((total.state, total.fetched_later))
+    executor: &Executor<'_>,
+    (inputs, first): (&[Input], (usize, Columns)),
+) -> Result<(State, Vec<InputDigest>)> {
+    let groupings = Groupings::new(plan);
+    let pass = Score {
+        options,
+        plan,
+        labels,
+        groupings: &groupings,
+        totalled: if options.purpose.part_with_model_columns.is_some() {
+            Vec::new()
+        } else {
+            plan.scored_reads()
+        },
+        fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
+    };
+    let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
+    let (mut state, digests) = total.finish(labels)?;
+    groupings.move_into(plan, &mut state);
+    Ok((state, digests))
 }
 
-struct Folding {
-    fold: Fold,
-    has_split: bool,
-    joiner: Option<Joiner>,
-}
-
-fn keys<'a>(batch: &'a Batch, joiner: Option<&'a Joiner>, side: Side, slot: usize) -> &'a Keys {
-    joiner.filter(|_| side == Side::Labels).map_or_else(|| batch.keys(slot), |joiner| &joiner.keys[slot])
-}
-
-impl Job for Score<'_> {
+impl<'a> Pass for Score<'a> {
     type Binding = Binding;
-    type Fold = Folding;
-    type Partial = (Partial, Strays);
-    type Total = Total;
+    type Fold = Stages<'a>;
+    type Partial = ChunkResult;
+    type Total = Total<'a>;
 
-    fn bind(&self, input: usize, columns: &Columns<'_>) -> Result<(Selection, Binding)> {
-        self.plan.bind(Side::Predictions, input, columns)
+    fn bind(&self, input: usize, columns: &Columns) -> Result<(Selection, Binding)> {
+        self.plan.bind(self.options, input, columns)
     }
 
-    fn start(&self, binding: &Binding) -> Folding {
-        Folding {
-            fold: Fold::new(self.plan, &self.plan.sets.settled(&binding.rule)),
-            has_split: binding.has_split,
-            joiner: self.labels.map(Joiner::new),
+    fn start(&self, binding: &Binding) -> Stages<'a> {
+        Stages {
+            shaper: Shaper::new(&self.plan.program, &self.plan.parts[binding.part].file, self.labels),
+            tally: self.labels.map(Tally::new),
+            totals: Totals::default(),
+            sorter: SetSorter::new(binding.set.clone()),
+            accumulate: Accumulate::new(self.plan, self.groupings, self.options.skip_missing),
+            has_named_set: binding.set.is_some(),
+            guard: binding.guard,
+            filtered: 0,
+            digest: 0,
         }
     }
 
-    fn take(&self, folding: &mut Folding, batch: &Batch, origin: &dyn Origin) -> Result<()> {
-        let plan = self.plan;
-        if let Some((joiner, labels)) = folding.joiner.as_mut().zip(self.labels) {
-            joiner.join(labels, batch);
+    fn take(&self, stages: &mut Stages<'a>, batch: &Batch, origin: &dyn Origin) -> Result<()> {
+        let (plan, program) = (self.plan, &self.plan.program);
+        let rows = stages.shaper.shape(batch);
+        stages.filtered += (rows.len - rows.kept_count()) as u64;
+        if let Some(tally) = &mut stages.tally {
+            tally.take(program, &rows);
         }
-        let joiner = folding.joiner.as_ref();
-        let numbers = |column: &Column| {
-            joiner
-                .filter(|_| column.side == Side::Labels)
-                .map_or_else(|| batch.numbers(column.slot), |joiner| &joiner.numbers[column.slot])
-        };
-        let upcoming =
-            |column: &Column| batch.upcoming(Some(column.slot).filter(|_| column.side == Side::Predictions)?);
-        let split_side = match &plan.sets.column {
-            Some((Side::Labels, _)) => Some(Side::Labels),
-            _ => folding.has_split.then_some(Side::Predictions),
-        };
-        let shown = |row| {
-            let mut own = batch.shown(origin, row).into_iter();
-            let cell = |column: &Column| match joiner.zip(self.labels).filter(|_| column.side == Side::Labels)
-            {
-                Some((joiner, labels)) => joiner.shown(labels, row, column.slot),
-                None => own.next().flatten(),
-            };
-            plan.shown.iter().map(cell).collect()
-        };
-        let rows = Rows {
-            numbers: plan.numbers.iter().map(numbers).collect(),
-            upcoming: plan.numbers.iter().map(upcoming).collect(),
-            by: plan.by.iter().map(|column| keys(batch, joiner, column.side, column.slot)).collect(),
-            split: split_side.map(|side| keys(batch, joiner, side, plan.split_slot(side))),
-            fault: missing_id(plan, batch),
-            rows_before: batch.rows_before(),
-            shown: &shown,
-            locate: &|row, error| batch.locate(origin, row, error),
-        };
-        folding.fold.take(plan, &rows)
-    }
 
-    fn finish(&self, folding: Folding, batch: &Batch) -> Result<(Partial, Strays)> {
-        let by: Vec<_> = self
-            .plan
-            .by
-            .iter()
-            .map(|column| keys(batch, folding.joiner.as_ref(), column.side, column.slot))
-            .collect();
-        let partial = folding.fold.finish(self.plan, &by, &self.census)?;
-        Ok((
-            partial,
-            folding.joiner.zip(self.labels).map(|(joiner, labels)| joiner.finish(labels)).unwrap_or_default(),
-        ))
-    }
-
-    fn commit(&self, total: &mut Total, (partial, strays): (Partial, Strays), place: &Place) -> Result<()> {
-        let name = self.plan.inputs[place.input].name();
-        if partial.mixture != [false; 2] {
-            let set = &partial.sets[0].name;
-            let mixture = total.mixtures.entry(set.clone()).or_default();
-            *mixture = [0, 1].map(|kind| mixture[kind] || partial.mixture[kind]);
-            if *mixture == [true; 2] {
-                return Err(Error::new(format!("it is in the {set} set, whose own split column mixes training rows with others"))
-                    .hint("Give the paths alone, with --split COL, to take the sets from that column; or add --no-split to keep them as named."));
+        match plan.split {
+            Some(id) if !stages.has_named_set => {
+                let column = program.key(id);
+                stages
+                    .sorter
+                    .sort(&rows, rows.keys(id), column.side == Side::Joined)
+                    .map_err(|error| error.in_column(&column.name))?;
+            }
+            Some(id) => stages.sorter.watch(&rows, rows.keys(id), self.options.train_value.as_deref()),
+            None => {
+                if let Some(slot) = stages.guard {
+                    stages.sorter.watch(&rows, batch.keys(slot), self.options.train_value.as_deref());
+                }
             }
         }
-        let has_rows = partial.sets.iter().any(|set| set.rows() > 0);
-        for mut set in partial.sets {
-            for row in set.models.iter_mut().flat_map(|model| model.worst.contenders()) {
-                (row.file, row.row) = (name.into(), place.rows_before + row.row);
-            }
-            total.state.set(&set.name).merge(&set);
+
+        let sums_before: Vec<_> = self.totalled.iter().map(|&id| stages.accumulate.sum_of(id)).collect();
+        let describe =
+            |row| (batch.rows_before() + row as u64 + 1, shown::of_row(plan, &rows, (batch, origin), row));
+        let broken_rule = stages.accumulate.take(&rows, &stages.sorter, &describe).err();
+        if let Some((row, error)) =
+            rows.first_fault(program).into_iter().chain(broken_rule).min_by_key(|(row, _)| *row)
+        {
+            return Err(batch.locate(origin, row, error));
         }
-        if total.state.sets.len() > MAX_SETS {
-            return Err(too_many_sets());
+
+        // Where every row was scored, the state has their sums, which saves a pass over them.
+        let known_sum = |index: usize| {
+            let (before, after) = sums_before[index].zip(stages.accumulate.sum_of(self.totalled[index]))?;
+            (after.0 - before.0 == rows.len as u64).then_some(after.1 - before.1)
+        };
+        stages.totals.take(&rows, &self.totalled, batch.rows_before(), known_sum);
+        if !self.fingerprinted.is_empty() {
+            stages.digest = stages.digest.wrapping_add(self.digest(&rows));
         }
-        partial.segments.into_iter().for_each(|parts| self.segments.enqueue(parts));
-        total.strays.extend(strays, name);
-        if place.fetches && total.fetched_later.last() != Some(&place.input) {
-            total.fetched_later.push(place.input);
-        }
-        // The opening bytes tell apart files that differ only in a column that is not scored; the
-        // values tell apart those that differ anywhere else.
-        let fingerprint = &mut total.state.inputs[place.input].fingerprint;
-        if self.plan.fingerprints && (has_rows || fingerprint.is_some()) {
-            let digest = (fingerprint.unwrap_or(0) as u64).wrapping_add(partial.digest);
-            *fingerprint = Some(u128::from(place.opening_hash) << 64 | u128::from(digest));
-        }
-        Ok(())
+        stages.accumulate.check_limits()
+    }
+
+    fn finish(&self, mut stages: Stages<'a>, batch: &Batch) -> Result<ChunkResult> {
+        Ok(ChunkResult {
+            sets: stages.accumulate.finish(&stages.shaper.shape(batch))?,
+            kinds_of_set: stages.sorter.kinds,
+            unlabelled: stages.tally.map(Tally::finish).unwrap_or_default(),
+            totals: stages.totals,
+            filtered: stages.filtered + batch.rows_passed_over(),
+            digest: stages.digest,
+        })
+    }
+
+    fn commit(&self, total: &mut Total<'a>, chunk: ChunkResult, place: &Place) -> Result<()> {
+        total.add(chunk, place, self.groupings)
     }
 
     fn after_commit(&self) -> Result<()> {
-        self.segments.drain()
+        self.groupings.drain()
+    }
+}
+
+impl Score<'_> {
+    fn digest(&self, rows: &Rows<'_>) -> u64 {
+        let mut buffers = vec![Vec::new(); self.fingerprinted.len()];
+        let kept = |(&id, buffer)| match rows.kept {
+            Some(kept) => kept.pick(kept.count(), rows.numbers(id), buffer),
+            None => rows.numbers(id),
+        };
+        fingerprint::digest(&self.fingerprinted.iter().zip(&mut buffers).map(kept).collect::<Vec<_>>())
     }
 }

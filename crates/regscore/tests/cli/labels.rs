@@ -94,7 +94,8 @@ fn ids_on_one_side_only_are_refused_or_counted() {
     let report = sandbox.report(&format!("{JOIN} --skip-unmatched"));
     assert_eq!(report["unmatched"], json!({"predictions": 1, "labels": 2}));
     assert_eq!(pick(&report["results"], "rows metrics/mae"), json!([[1, 1.0]]));
-    sides("id,pred\n1.0,2\n", "id,y\n1,1\n")
+    assert_eq!(sides("id,pred\n1.0,2\n", "id,y\n1,1\n").results(JOIN, "rows"), json!([[1]]));
+    sides("id,pred\n01,2\n", "id,y\n1,1\n")
         .refuses(&format!("{JOIN} --skip-unmatched"), &["No id has a label"]);
 }
 

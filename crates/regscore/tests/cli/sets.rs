@@ -80,9 +80,10 @@ fn paths_in_doubt_are_refused() {
 }
 
 #[test]
-fn flags_override_paths() {
+fn flags_override_paths_only_when_told_to() {
     let sandbox = Sandbox::with(&[("test.csv", OFF_BY_ONE), ("train.csv", OFF_BY_THREE)]);
-    assert_eq!(sets(&sandbox, "--test train.csv --train test.csv"), apart());
+    sandbox.refuses("--test train.csv --train test.csv", &["its path names train", "--no-split"]);
+    assert_eq!(sets(&sandbox, "--test train.csv --train test.csv --no-split"), apart());
     sandbox.refuses("--train . --test test.csv", &["both the train set and the test set"]);
     sandbox.refuses("--train train.csv --split y_true", &["Use one or the other"]);
 }
@@ -121,4 +122,53 @@ fn there_are_at_most_64_sets() {
     };
     assert_eq!(with_sets(64).results("a.csv --split fold", "rows"), json!(vec![[1]; 64]));
     with_sets(65).refuses("a.csv --split fold", &["more than 64 sets", "--by"]);
+}
+
+#[test]
+fn set_words_give_the_sets_whatever_their_column_is_called() {
+    for (column, train, test) in [("Dataset", "Training", "Test"), ("phase", "train", "testing")] {
+        assert_eq!(split_by(column, train, test).results("a.csv", "metrics/mae"), json!([[1.0], [3.0]]));
+    }
+    let beside_another = Sandbox::with(&[("split=random/a.csv", "set,y_true,y_pred\ntrain,1,2\ntest,1,4\n")]);
+    assert_eq!(sets(&beside_another, "."), apart());
+    let by_key = Sandbox::with(&[("stage=train/a.csv", OFF_BY_ONE), ("stage=test/a.csv", OFF_BY_THREE)]);
+    assert_eq!(sets(&by_key, "."), apart());
+    assert_eq!(sets(&split_by("vehicle", "train", "ferry"), "a.csv"), pooled());
+}
+
+#[test]
+fn paths_that_are_the_same_but_for_a_set_word_give_the_sets() {
+    for (train, test) in [("trainset.csv", "testset.csv"), ("ytrain.csv", "ytest.csv")] {
+        assert_eq!(sets(&Sandbox::with(&[(train, OFF_BY_ONE), (test, OFF_BY_THREE)]), "."), apart());
+    }
+    for (first, second) in [("city=Austin/a.csv", "city=Val%20Verde/a.csv"), ("latest.csv", "earliest.csv")] {
+        assert_eq!(sets(&Sandbox::with(&[(first, OFF_BY_ONE), (second, OFF_BY_THREE)]), "."), pooled());
+    }
+}
+
+#[test]
+fn a_test_set_has_no_training_rows_or_files() {
+    let sandbox = Sandbox::with(&[("out/train.csv", OFF_BY_ONE), ("out/test.csv", OFF_BY_THREE)]);
+    sandbox.refuses("--test out", &["train.csv", "given as the test set"]);
+    split_by("split", "train", "train").refuses("--test a.csv", &["these are training rows"]);
+    assert_eq!(
+        sets(&split_by("split", "train", "test"), "--test a.csv --where split=test"),
+        json!([["test", 3.0]])
+    );
+}
+
+#[test]
+fn a_merge_keeps_train_and_test_apart() {
+    let sandbox = Sandbox::with(&[
+        ("train.csv", OFF_BY_ONE),
+        ("test.csv", OFF_BY_THREE),
+        ("more.csv", "y_true,y_pred\n5,7\n"),
+    ]);
+    for (file, state) in [("train", "a"), ("test", "b"), ("more", "c")] {
+        sandbox.report(&format!("{file}.csv --save {state}.state"));
+    }
+    assert_eq!(sets(&sandbox, "merge a.state b.state"), apart());
+    assert_eq!(sandbox.run("merge a.state b.state --require mae<2.5").status, Some(1));
+    assert_eq!(sets(&sandbox, "merge a.state b.state --no-split"), pooled());
+    sandbox.refuses("merge a.state b.state c.state", &["c.state: its rows are in no set", "--no-split"]);
 }

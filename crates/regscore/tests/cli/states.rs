@@ -47,19 +47,43 @@ fn repeats_go_by_content_and_not_by_path() {
 #[test]
 fn other_settings_are_named() {
     let sandbox = saved("");
-    for (options, named) in [
-        ("--by g", "--by"),
-        ("-w y_pred -p y_pred", "-w"),
-        ("-m smape", "-m"),
-        ("--residuals", "--residuals"),
-        ("--worst 1", "--worst"),
-    ] {
+    for (options, named) in
+        [("-w y_pred -p y_pred", "-w"), ("--where g=a", "--where"), ("-p exp(y_pred)", "exp(y_pred)")]
+    {
         sandbox.report(&format!("feb.csv --save feb.state {options}"));
         sandbox.refuses(
             "merge jan.state feb.state",
             &["feb.state: it was saved with other settings than jan.state", named],
         );
     }
+}
+
+#[test]
+fn what_only_some_states_hold_is_left_out_with_a_note() {
+    let sandbox = saved("-m pinball:0.9");
+    let fields = "rows metrics/pinball:0.9";
+    let whole = sandbox.results("merge jan.state feb.state", fields);
+    for (options, named) in [
+        ("--by g", "--by"),
+        ("--require smape<999%", "-m smape"),
+        ("--html a.html", "--residuals"),
+        ("--worst 1", "--worst"),
+    ] {
+        sandbox.report(&format!("feb.csv --save feb.state -m pinball:0.90 {options}"));
+        assert_eq!(sandbox.results("merge jan.state feb.state", fields), whole);
+        let notes = sandbox.report("merge jan.state feb.state")["notes"].to_string();
+        assert!(notes.contains("not_in_every_state") && notes.contains(named), "{notes}");
+    }
+}
+
+#[test]
+fn a_running_total_may_replace_itself() {
+    let sandbox = saved("");
+    sandbox.report("merge jan.state --save total.state");
+    let total = sandbox.report("merge total.state feb.state --save total.state");
+    assert_eq!(total, sandbox.report("merge jan.state feb.state"));
+    sandbox.refuses("merge total.state feb.state --save total.state", &["--allow-repeats"]);
+    assert_eq!(sandbox.report("merge total.state"), total);
 }
 
 #[test]
@@ -114,13 +138,33 @@ fn a_version_1_state_opens_whole() {
                    -m smape,rmsle,median_ae,pinball:0.9,huber:2,d2_tweedie:1.5";
     let sandbox = Sandbox::with(&[("version-1.csv", include_str!("version-1.csv"))]);
     sandbox.write("old.state", include_bytes!("version-1.state"));
-    let scanned = sandbox.report(&format!("version-1.csv {options} --save new.state"));
-    assert_alike(&sandbox.report("merge old.state --html old.html"), &scanned);
+    let mut scanned = sandbox.report(&format!("version-1.csv {options} --save new.state"));
+    let mut old = sandbox.report("merge old.state --html old.html");
+    assert_eq!(old["results"][0]["segments"][0]["undefined"]["smape"], "not_kept");
+    [&mut old, &mut scanned].into_iter().for_each(drop_optional_metrics_of_segments);
+    assert_alike(&old, &scanned);
     assert!(String::from_utf8(sandbox.read("old.html")).unwrap().contains("Predicted against actual"));
     // Its fingerprints still mean the same, and its parts still meet today's.
     sandbox.refuses("merge old.state new.state", &["--allow-repeats"]);
     let doubled = sandbox.results("merge old.state new.state --allow-repeats", "set rows");
     assert_eq!(doubled, json!([["fit", 78], ["fit", 78], ["test", 80], ["test", 80]]));
+}
+
+/// Version 1 did not keep them.
+fn drop_optional_metrics_of_segments(report: &mut Value) {
+    let drop_from = |metrics: &mut Value| {
+        metrics
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !key.contains(':') && key != "smape" && key != "rmsle")
+    };
+    for result in report["results"].as_array_mut().unwrap() {
+        drop_from(&mut result["segment_average"]);
+        for segment in result["segments"].as_array_mut().unwrap() {
+            drop_from(&mut segment["metrics"]);
+            drop_from(&mut segment["undefined"]);
+        }
+    }
 }
 
 /// Equal, but for the last digits, which depend on the processor's vector width.

@@ -1,8 +1,7 @@
 //! Reports built from made-up rows.
 
-use regscore_core::accumulators::Segments;
 use regscore_core::gates::Gate;
-use regscore_core::{Accumulator, Block, InputRecord, Model, Moments, Report, Settings, State};
+use regscore_core::{Block, Filter, InputRecord, Model, Report, Settings, State};
 
 /// A run in which every optional part is on, and every name and cell from the data starts with `text`.
 pub struct Run<'a> {
@@ -27,8 +26,9 @@ impl Run<'_> {
             worst: self.worst,
             show: vec![named(&"a"), named(&"b")],
             by: vec![named(&"key")],
+            filters: vec![Filter { column: named(&"km"), test: format!("={}", self.text) }],
         });
-        state.inputs = (0..3).map(|index| InputRecord { name: named(&index), fingerprint: None }).collect();
+        state.inputs = (0..3).map(|index| InputRecord::new(named(&index))).collect();
         state.train_value = Some(named(&0));
         for index in 0..self.sets {
             let actual: Vec<_> = (0..self.rows).map(|row| 500.0 + 300.0 * noise(row)).collect();
@@ -44,15 +44,11 @@ impl Run<'_> {
                 model.worst.update(block, |row| (row as u64 + 1, vec![Some(named(&row)), None]));
                 model.worst.contenders().iter_mut().for_each(|row| row.file = named(&"file"));
             }
-            let segment = |row: usize| {
-                let mut moments = vec![Moments::default(); self.models];
-                moments
-                    .iter_mut()
-                    .zip(&blocks)
-                    .for_each(|(part, block)| part.update(block.slice(row..row + 1)));
-                (vec![(row > 0).then(|| named(&(row % 12)))], moments)
-            };
-            set.segments = Segments::new((0..self.rows).map(segment).collect());
+            for row in 0..self.rows {
+                let columns: Vec<_> =
+                    [&actual].into_iter().chain(&predicted).map(|column| &column[row..=row]).collect();
+                set.segments.update(&vec![(row > 0).then(|| named(&(row % 12)))], &columns);
+            }
         }
         let mut report = Report::new(&state, &Default::default());
         for gate in ["rmse<1", "rows>0"] {

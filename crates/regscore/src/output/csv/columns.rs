@@ -1,24 +1,24 @@
 //! The columns of the CSV. Which exist depends on what the run asked for, not on its numbers.
 
 use regscore_core::accumulators::WorstRow;
-use regscore_core::metrics::{DEFAULT_METRICS, default_values};
+
 use regscore_core::report::{NoteKind, Segment, SetResult};
 use regscore_core::{Metric, Report, Value};
 
-use super::{Field, Record};
+use super::{CsvRow, CsvValue};
 
-pub(super) struct Column<'a> {
+pub(super) struct CsvColumn<'a> {
     pub name: String,
-    pub field: Box<dyn Fn(Record<'a>) -> Field<'a> + 'a>,
+    pub field: Box<dyn Fn(CsvRow<'a>) -> CsvValue<'a> + 'a>,
 }
 
-struct Columns<'a> {
+struct CsvColumns<'a> {
     report: &'a Report,
-    list: Vec<Column<'a>>,
+    list: Vec<CsvColumn<'a>>,
 }
 
-pub(super) fn of(report: &Report) -> Vec<Column<'_>> {
-    let mut columns = Columns { report, list: Vec::new() };
+pub(super) fn of(report: &Report) -> Vec<CsvColumn<'_>> {
+    let mut columns = CsvColumns { report, list: Vec::new() };
     columns.identity();
     columns.metrics();
     columns.conclusions();
@@ -30,37 +30,37 @@ pub(super) fn of(report: &Report) -> Vec<Column<'_>> {
     columns.list
 }
 
-impl<'a> Columns<'a> {
-    fn add<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(Record<'a>) -> F + 'a) {
-        self.list.push(Column { name: name.into(), field: Box::new(move |record| field(record).into()) });
+impl<'a> CsvColumns<'a> {
+    fn add<F: Into<CsvValue<'a>>>(&mut self, name: &str, field: impl Fn(CsvRow<'a>) -> F + 'a) {
+        self.list.push(CsvColumn { name: name.into(), field: Box::new(move |record| field(record).into()) });
     }
 
-    fn of_results<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a SetResult) -> F + 'a) {
+    fn of_results<F: Into<CsvValue<'a>>>(&mut self, name: &str, field: impl Fn(&'a SetResult) -> F + 'a) {
         self.add(
             name,
-            move |record| if let Record::Result(result) = record { Some(field(result)) } else { None },
+            move |record| if let CsvRow::Result(result) = record { Some(field(result)) } else { None },
         );
     }
 
-    fn of_segments<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a Segment) -> F + 'a) {
+    fn of_segments<F: Into<CsvValue<'a>>>(&mut self, name: &str, field: impl Fn(&'a Segment) -> F + 'a) {
         self.add(
             name,
-            move |record| if let Record::Segment(_, part) = record { Some(field(part)) } else { None },
+            move |record| if let CsvRow::Segment(_, part) = record { Some(field(part)) } else { None },
         );
     }
 
-    fn of_worst<F: Into<Field<'a>>>(&mut self, name: &str, field: impl Fn(&'a WorstRow) -> F + 'a) {
+    fn of_worst<F: Into<CsvValue<'a>>>(&mut self, name: &str, field: impl Fn(&'a WorstRow) -> F + 'a) {
         self.add(
             name,
-            move |record| if let Record::Worst(_, row) = record { Some(field(row)) } else { None },
+            move |record| if let CsvRow::Worst(_, row) = record { Some(field(row)) } else { None },
         );
     }
 
     fn identity(&mut self) {
         self.add("record", |record| match record {
-            Record::Result(..) => "result",
-            Record::Segment(..) => "segment",
-            Record::Worst(..) => "worst",
+            CsvRow::Result(..) => "result",
+            CsvRow::Segment(..) => "segment",
+            CsvRow::Worst(..) => "worst",
         });
         self.add("set", |record| &*record.result().set);
         self.add("actual", |record| &*record.result().actual);
@@ -69,28 +69,25 @@ impl<'a> Columns<'a> {
             self.of_segments(&format!("by.{name}"), move |segment| segment.key.get(index).map(or_null));
         }
         self.add("rows", |record| match record {
-            Record::Result(result) => Some(result.rows),
-            Record::Segment(_, segment) => Some(segment.moments.rows()),
-            Record::Worst(..) => None,
+            CsvRow::Result(result) => Some(result.rows),
+            CsvRow::Segment(_, segment) => Some(segment.moments.rows()),
+            CsvRow::Worst(..) => None,
         });
         self.of_results("skipped", |result| result.skipped);
         self.add("zero_actuals", |record| match record {
-            Record::Result(result) => Some(result.zero_actuals),
-            Record::Segment(_, segment) => Some(segment.moments.zero_actuals()),
-            Record::Worst(..) => None,
+            CsvRow::Result(result) => Some(result.zero_actuals),
+            CsvRow::Segment(_, segment) => Some(segment.moments.zero_actuals()),
+            CsvRow::Worst(..) => None,
         });
     }
 
     fn metrics(&mut self) {
         let measurements = self.report.results.first().map_or(&[][..], |result| &result.measurements);
         for (index, measured) in measurements.iter().enumerate() {
-            let default = DEFAULT_METRICS.iter().find(|default| default.metric.key == measured.metric.key);
             self.add(&measured.metric.key, move |record| match record {
-                Record::Result(result) => result.measurements[index].value.ok(),
-                Record::Segment(result, segment) => {
-                    (default?.formula)(&segment.moments, result.features)?.ok()
-                }
-                Record::Worst(..) => None,
+                CsvRow::Result(result) => result.measurements[index].value.ok(),
+                CsvRow::Segment(result, segment) => result.measurements[index].in_segment(segment).ok(),
+                CsvRow::Worst(..) => None,
             });
         }
         if !self.report.settings.by.is_empty() {
@@ -104,9 +101,11 @@ impl<'a> Columns<'a> {
             }
         }
         self.add("undefined", |record| match record {
-            Record::Result(result) => reasons(result.measurements.iter().map(|m| (&m.metric, m.value))),
-            Record::Segment(result, segment) => reasons(default_values(&segment.moments, result.features)),
-            Record::Worst(..) => String::new(),
+            CsvRow::Result(result) => reasons(result.measurements.iter().map(|m| (&m.metric, m.value))),
+            CsvRow::Segment(result, segment) => {
+                reasons(result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))))
+            }
+            CsvRow::Worst(..) => String::new(),
         });
         self.of_results("approximate", |result| {
             joined(result.measurements.iter().filter(|m| m.approximate).map(|m| &*m.metric.key))
@@ -114,8 +113,8 @@ impl<'a> Columns<'a> {
     }
 
     fn conclusions(&mut self) {
-        let all = &self.report.verdicts;
-        let verdict = move |result| all.iter().find(|v| is_about(result, [&v.set, &v.actual, &v.predicted]));
+        let report = self.report;
+        let verdict = move |result| report.verdict_on(result);
         self.of_results("verdict", move |result| Some(verdict(result)?.kind.key()));
         self.of_results("rmse_ratio", move |result| verdict(result)?.rmse_ratio);
         self.of_results("mae_ratio", move |result| verdict(result)?.mae_ratio);
@@ -137,12 +136,11 @@ impl<'a> Columns<'a> {
 
     /// On the challenger's row.
     fn comparisons(&mut self) {
-        let all = &self.report.comparisons;
-        if all.is_empty() {
+        let report = self.report;
+        if report.comparisons.is_empty() {
             return;
         }
-        let of =
-            move |result| all.iter().filter(move |c| is_about(result, [&c.set, &c.actual, &c.challenger]));
+        let of = move |result| report.comparisons_of(result);
         self.of_results("baseline", move |result| Some(&*of(result).next()?.baseline));
         for key in ["mae", "mse"] {
             let on = move |result| of(result).find(|comparison| comparison.metric == key);
@@ -163,9 +161,7 @@ impl<'a> Columns<'a> {
         }
         for (name, held) in [("gates_held", true), ("gates_failed", false)] {
             self.of_results(name, move |result| {
-                let gates = all
-                    .iter()
-                    .filter(|g| g.held == held && is_about(result, [&g.set, &g.actual, &g.predicted]));
+                let gates = all.iter().filter(|g| g.held == held && g.result == Some(result.id));
                 joined(gates.map(|gate| format!("{} ({})", gate.gate, gate.message)))
             });
         }
@@ -176,6 +172,11 @@ impl<'a> Columns<'a> {
         let report = self.report;
         self.of_results("weight", |_| report.settings.weight.as_deref());
         self.of_results("files", |_| report.inputs.len() as u64);
+        if !report.settings.filters.is_empty() {
+            self.of_results("filters", |_| joined(report.settings.filters.iter().map(ToString::to_string)));
+            self.of_results("filtered", |_| report.filtered.rows);
+            self.of_results("filtered_files", |_| report.filtered.files);
+        }
         if let Some(unmatched) = report.unmatched {
             self.of_results("unmatched_predictions", move |_| unmatched.predictions);
             self.of_results("unmatched_labels", move |_| unmatched.labels);
@@ -198,10 +199,6 @@ impl<'a> Columns<'a> {
             self.of_worst(&format!("show.{name}"), move |worst| worst.columns.get(index).map(or_null));
         }
     }
-}
-
-fn is_about(result: &SetResult, names: [&String; 3]) -> bool {
-    names == [&result.set, &result.actual, &result.predicted]
 }
 
 fn or_null(value: &Option<String>) -> &str {

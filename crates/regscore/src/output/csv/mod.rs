@@ -13,13 +13,13 @@ use super::text::printable;
 
 /// What one row is about.
 #[derive(Clone, Copy)]
-enum Record<'a> {
+enum CsvRow<'a> {
     Result(&'a SetResult),
     Segment(&'a SetResult, &'a Segment),
     Worst(&'a SetResult, &'a WorstRow),
 }
 
-enum Field<'a> {
+enum CsvValue<'a> {
     Empty,
     Count(u64),
     Number(f64),
@@ -45,23 +45,23 @@ pub fn write_csv(report: &Report, out: impl Write) -> std::io::Result<()> {
 fn write(report: &Report, out: impl Write) -> csv::Result<()> {
     let results = || report.results.iter();
     let segments =
-        results().flat_map(|result| result.segments.iter().map(move |s| Record::Segment(result, s)));
-    let worst = results().flat_map(|result| result.worst.iter().map(move |row| Record::Worst(result, row)));
+        results().flat_map(|result| result.segments.iter().map(move |s| CsvRow::Segment(result, s)));
+    let worst = results().flat_map(|result| result.worst.iter().map(move |row| CsvRow::Worst(result, row)));
     let columns = columns::of(report);
 
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(columns.iter().map(|column| inert(&column.name).into_owned()))?;
     let (mut row, mut digits) = (csv::ByteRecord::new(), zmij::Buffer::new());
-    for record in results().map(Record::Result).chain(segments).chain(worst) {
+    for record in results().map(CsvRow::Result).chain(segments).chain(worst) {
         row.clear();
         for column in &columns {
             match (column.field)(record) {
-                Field::Count(count) => row.push_field(count.to_string().as_bytes()),
-                Field::Number(value) if value.is_finite() => {
+                CsvValue::Count(count) => row.push_field(count.to_string().as_bytes()),
+                CsvValue::Number(value) if value.is_finite() => {
                     row.push_field(digits.format_finite(value).as_bytes())
                 }
-                Field::Number(_) | Field::Empty => row.push_field(b""),
-                Field::Text(text) => row.push_field(inert(&text).as_bytes()),
+                CsvValue::Number(_) | CsvValue::Empty => row.push_field(b""),
+                CsvValue::Text(text) => row.push_field(inert(&text).as_bytes()),
             }
         }
         writer.write_byte_record(&row)?;
@@ -80,44 +80,44 @@ fn inert(text: &str) -> Cow<'_, str> {
     }
 }
 
-impl<'a> Record<'a> {
+impl<'a> CsvRow<'a> {
     fn result(self) -> &'a SetResult {
         let (Self::Result(result) | Self::Segment(result, _) | Self::Worst(result, _)) = self;
         result
     }
 }
 
-impl From<u64> for Field<'_> {
+impl From<u64> for CsvValue<'_> {
     fn from(count: u64) -> Self {
         Self::Count(count)
     }
 }
 
-impl From<f64> for Field<'_> {
+impl From<f64> for CsvValue<'_> {
     fn from(value: f64) -> Self {
         Self::Number(value)
     }
 }
 
-impl From<bool> for Field<'_> {
+impl From<bool> for CsvValue<'_> {
     fn from(holds: bool) -> Self {
         if holds { "true" } else { "false" }.into()
     }
 }
 
-impl<'a> From<&'a str> for Field<'a> {
+impl<'a> From<&'a str> for CsvValue<'a> {
     fn from(text: &'a str) -> Self {
         Self::Text(text.into())
     }
 }
 
-impl From<String> for Field<'_> {
+impl From<String> for CsvValue<'_> {
     fn from(text: String) -> Self {
         Self::Text(text.into())
     }
 }
 
-impl<T: Into<Self>> From<Option<T>> for Field<'_> {
+impl<T: Into<Self>> From<Option<T>> for CsvValue<'_> {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Empty, Into::into)
     }

@@ -1,26 +1,26 @@
 use regscore_core::Report;
-use regscore_core::diagnostics::{Comparison, Outcome};
+use regscore_core::diagnostics::{Comparison, Standing};
 use regscore_core::metrics::Unit;
 use regscore_core::wording::percent;
 
-use super::{Block, Cell, Column, Limits, Names, Table, Tone};
+use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
 use crate::output::numbers::{UNDEFINED, amount, interval, signed, trimmed};
-use crate::output::text::listed;
+use regscore_core::wording::listed;
 
-pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Block> {
+pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<Element> {
     if report.comparisons.is_empty() {
         return Vec::new();
     }
     let columns = vec![
-        Column::text(names.heading()),
-        Column::text("Metric"),
-        Column::text("Outcome"),
-        Column::numbers("Difference"),
-        Column::numbers("Change"),
-        Column::numbers("95% interval"),
+        Heading::text(names.heading()),
+        Heading::text("Metric"),
+        Heading::text("Outcome"),
+        Heading::numbers("Difference"),
+        Heading::numbers("Change"),
+        Heading::numbers("95% interval"),
     ];
     let rows = report.comparisons.iter().map(|comparison| row(comparison, names)).collect();
-    let mut blocks = Table { columns, rows }.within(limits);
+    let mut elements = Table { columns, rows }.within(limits);
 
     let mut baselines: Vec<_> = report.settings.pairs().map(|pair| pair.0).collect();
     baselines.sort_unstable();
@@ -34,16 +34,16 @@ pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Bloc
     if report.results.iter().any(|result| !result.estimates.has_enough_rows()) {
         remark += " Under 30 rows there is no interval.";
     }
-    blocks.push(Block::remark(&remark));
-    blocks
+    elements.push(Element::remark(&remark));
+    elements
 }
 
 fn row(comparison: &Comparison, names: &Names) -> Vec<Cell> {
     let model = names.model(&comparison.actual, &comparison.challenger);
     let tone = match comparison.outcome {
-        Outcome::Better => Tone::Good,
-        Outcome::Worse => Tone::Bad,
-        Outcome::Equivalent | Outcome::Inconclusive => Tone::Plain,
+        Standing::Better => Tone::Good,
+        Standing::Worse => Tone::Bad,
+        Standing::Equivalent | Standing::Inconclusive => Tone::Plain,
     };
     let number = |text: Option<String>| Cell::new(text.as_deref().unwrap_or(UNDEFINED));
     vec![

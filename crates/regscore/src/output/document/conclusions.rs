@@ -4,8 +4,8 @@ use regscore_core::Report;
 use regscore_core::diagnostics::{FindingKind, Verdict, VerdictKind};
 use regscore_core::report::NoteKind;
 
-use super::{Block, Names, Tone};
-use crate::output::text::listed;
+use super::{Element, Names, Tone};
+use regscore_core::wording::listed;
 
 const MOST_VERDICTS: usize = 6;
 const MOST_FINDINGS_OF_A_KIND: usize = 3;
@@ -20,13 +20,13 @@ pub(super) fn verdict_tone(kind: VerdictKind) -> Tone {
     }
 }
 
-pub(super) fn verdicts(report: &Report, names: &Names) -> Vec<Block> {
+pub(super) fn verdicts(report: &Report, names: &Names) -> Vec<Element> {
     let all = &report.verdicts;
     let suffix = |verdict: &Verdict| names.suffix(&verdict.set, &verdict.actual, &verdict.predicted);
     let alone = |verdict: &Verdict| {
         let title =
             verdict.kind.title().to_string() + &if all.len() > 1 { suffix(verdict) } else { "".into() };
-        Block::callout(verdict_tone(verdict.kind), &title, &verdict.message)
+        Element::callout(verdict_tone(verdict.kind), &title, &verdict.message)
     };
     if all.len() <= MOST_VERDICTS {
         return all.iter().map(alone).collect();
@@ -43,17 +43,17 @@ pub(super) fn verdicts(report: &Report, names: &Names) -> Vec<Block> {
             .several_models
             .then(|| format!(" with {}", names.model(&furthest.actual, &furthest.predicted)));
         let text = format!("for example{}, {}", model.unwrap_or_default(), furthest.message);
-        Some(Block::callout(verdict_tone(kind), &title, &text))
+        Some(Element::callout(verdict_tone(kind), &title, &text))
     };
     VerdictKind::ALL.iter().filter_map(together).collect()
 }
 
-pub(super) fn findings(report: &Report, names: &Names) -> Vec<Block> {
+pub(super) fn findings(report: &Report, names: &Names) -> Vec<Element> {
     // Last set first: what holds on new data matters more than what holds on the training rows.
     let sets: Vec<_> = report.sets().collect();
     let results = sets.into_iter().rev().flatten();
     let all: Vec<_> = results.flat_map(|result| result.findings.iter().map(move |f| (result, f))).collect();
-    let mut blocks = Vec::new();
+    let mut elements = Vec::new();
     for &kind in FindingKind::ALL {
         let tone = if kind == FindingKind::WorseThanMean { Tone::Bad } else { Tone::Caution };
         let alike: Vec<_> = all.iter().filter(|(_, finding)| finding.kind == kind).collect();
@@ -66,21 +66,22 @@ pub(super) fn findings(report: &Report, names: &Names) -> Vec<Block> {
                 let others = group[1..].iter().map(|other| names.suffix_of(other.0).trim_start().to_string());
                 text += &format!(" Also found {}.", listed(others, 5));
             }
-            blocks.push(Block::callout(tone, &title, &text));
+            elements.push(Element::callout(tone, &title, &text));
         }
     }
-    blocks
+    elements
 }
 
-pub(super) fn notes(report: &Report) -> Vec<Block> {
-    let mut blocks = Vec::new();
+pub(super) fn notes(report: &Report) -> Vec<Element> {
+    let mut elements = Vec::new();
     for &kind in NoteKind::ALL {
         let mut alike = report.notes.iter().filter(|note| note.kind == kind);
         let shown = alike.by_ref().take(MOST_NOTES_OF_A_KIND);
-        blocks.extend(shown.map(|note| Block::callout(Tone::Strong, "Note", &note.message)));
+        elements.extend(shown.map(|note| Element::callout(Tone::Strong, "Note", &note.message)));
         if let more @ 1.. = alike.count() {
-            blocks.push(Block::remark(&format!("And {more} more like that; --format json has them all.")));
+            elements
+                .push(Element::remark(&format!("And {more} more like that; the JSON report has them all.")));
         }
     }
-    blocks
+    elements
 }

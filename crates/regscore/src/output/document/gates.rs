@@ -2,18 +2,18 @@ use regscore_core::Report;
 use regscore_core::gates::GateResult;
 
 use super::table::left_out;
-use super::{Block, Limits, Names, Tone};
-use crate::output::text::listed;
+use super::{Element, Limits, Names, Tone};
+use regscore_core::wording::listed;
 
 /// Each failure with its value, then one line for the gates that held everywhere.
-pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Block> {
+pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<Element> {
     let failed: Vec<_> = report.gates.iter().filter(|gate| !gate.held).collect();
     let failure = |gate: &&GateResult| {
         let title = format!("Gate failed{}", names.suffix(&gate.set, &gate.actual, &gate.predicted));
-        Block::callout(Tone::Bad, &title, &format!("{} ({})", gate.gate, gate.message))
+        Element::callout(Tone::Bad, &title, &format!("{} ({})", gate.gate, gate.message))
     };
-    let mut blocks: Vec<_> = failed.iter().take(limits.rows).map(failure).collect();
-    blocks.extend(left_out(limits.rows, failed.len(), "failures"));
+    let mut elements: Vec<_> = failed.iter().take(limits.rows).map(failure).collect();
+    elements.extend(left_out(limits, limits.rows, failed.len(), "failures"));
 
     let held: Vec<_> = report
         .gates
@@ -26,7 +26,7 @@ pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Bloc
         .collect();
     if !held.is_empty() {
         let title = if held.len() == 1 { "Gate held" } else { "Gates held" };
-        blocks.push(Block::callout(Tone::Good, title, &listed(&held, 12)));
+        elements.push(Element::callout(Tone::Good, title, &listed(&held, 12)));
     }
-    blocks
+    elements
 }

@@ -3,12 +3,12 @@
 use regscore_core::metrics::Direction;
 use regscore_core::report::{Measurement, SetResult};
 use regscore_core::wording::{count, counted, in_unit, times};
-use regscore_core::{Report, Undefined};
+use regscore_core::{Filtered, Report, Undefined};
 
 use super::conclusions::verdict_tone;
-use super::{Block, Cell, Column, Limits, Names, Table, Tone};
+use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
 use crate::output::numbers::{UNDEFINED, amount_within, interval};
-use crate::output::text::listed;
+use regscore_core::wording::listed;
 
 /// Beyond this, each result takes a row rather than a column.
 const MOST_SIDE_BY_SIDE: usize = 6;
@@ -22,24 +22,25 @@ struct Line {
     compared: Option<usize>,
 }
 
-pub(super) fn blocks(report: &Report, names: &Names, limits: Limits) -> Vec<Block> {
+pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<Element> {
     if report.results.is_empty() {
         return Vec::new();
     }
     let layout = if report.results.len() <= MOST_SIDE_BY_SIDE { side_by_side } else { a_row_each };
-    let mut blocks = layout(report, names, &lines(&report.results)).within(limits);
-    blocks.extend(intervals(report, names).within(limits));
-    blocks.push(sources(report));
-    blocks.extend(report.unmatched.filter(|ids| ids.predictions > 0 || ids.labels > 0).map(|ids| {
+    let mut elements = layout(report, names, &lines(&report.results)).within(limits);
+    elements.extend(intervals(report, names).within(limits));
+    elements.push(sources(report));
+    elements.extend(filters(report));
+    elements.extend(report.unmatched.filter(|ids| ids.predictions > 0 || ids.labels > 0).map(|ids| {
         let (predictions, labels) = (counted(ids.predictions, "prediction"), counted(ids.labels, "label"));
         let text = format!("{predictions} with no label and {labels} with no prediction were left out.");
-        Block::callout(Tone::Caution, "Unmatched ids", &text)
+        Element::callout(Tone::Caution, "Unmatched ids", &text)
     }));
     if report.results.iter().flat_map(|result| &result.measurements).any(|measured| measured.approximate) {
-        blocks.push(Block::remark("A value marked ≈ is within 0.2% of the exact one."));
+        elements.push(Element::remark("A value marked ≈ is within 0.2% of the exact one."));
     }
-    blocks.extend(undefined(report, names));
-    blocks
+    elements.extend(undefined(report, names));
+    elements
 }
 
 fn lines(results: &[SetResult]) -> Vec<Line> {
@@ -77,12 +78,6 @@ fn value(measured: &Measurement, result: &SetResult) -> String {
     }
 }
 
-/// The same model on the training set, unless the result is on that set itself.
-fn training_result(report: &Report, index: usize) -> Option<&SetResult> {
-    let models = report.settings.models.len();
-    (report.training_set.is_some() && index >= models).then(|| &report.results[index % models])
-}
-
 fn ratio(line: &Line, result: &SetResult, training: Option<&SetResult>) -> Cell {
     let Some((index, training)) = line.compared.zip(training) else { return Cell::new("") };
     let text = match [result, training].map(|result| result.measurements[index].value) {
@@ -94,8 +89,8 @@ fn ratio(line: &Line, result: &SetResult, training: Option<&SetResult>) -> Cell 
 
 fn side_by_side(report: &Report, names: &Names, lines: &[Line]) -> Table {
     let rows = lines.iter().map(|line| vec![line.label.clone()]).collect();
-    let mut table = Table { columns: vec![Column::text("")], rows };
-    let mut add = |column: Column, cell: &dyn Fn(&Line) -> Cell| {
+    let mut table = Table { columns: vec![Heading::text("")], rows };
+    let mut add = |column: Heading, cell: &dyn Fn(&Line) -> Cell| {
         table.columns.push(column);
         table.rows.iter_mut().zip(lines).for_each(|(row, line)| row.push(cell(line)));
     };
@@ -106,12 +101,12 @@ fn side_by_side(report: &Report, names: &Names, lines: &[Line]) -> Table {
         let results = report.results.iter().enumerate().skip(first).step_by(models.len());
         for (index, result) in results.clone() {
             let heading = if grouped { Names::short(&result.set) } else { names.label(result) };
-            add(Column::numbers(&heading).under(&group), &|line| line.cells[index].clone());
+            add(Heading::numbers(&heading).under(&group), &|line| line.cells[index].clone());
         }
-        for (index, result) in results {
-            let Some(training) = training_result(report, index) else { continue };
+        for (_, result) in results {
+            let Some(training) = report.training_result(result) else { continue };
             let heading = format!("{}/{}", Names::short(&result.set), Names::short(&training.set));
-            add(Column::numbers(&heading).under(&group), &|line| ratio(line, result, Some(training)));
+            add(Heading::numbers(&heading).under(&group), &|line| ratio(line, result, Some(training)));
         }
     }
     table
@@ -119,28 +114,26 @@ fn side_by_side(report: &Report, names: &Names, lines: &[Line]) -> Table {
 
 fn a_row_each(report: &Report, names: &Names, lines: &[Line]) -> Table {
     let rows = report.results.iter().map(|result| vec![Cell::new(names.label(result))]).collect();
-    let mut table = Table { columns: vec![Column::text(names.heading())], rows };
-    let mut add = |column: Column, cell: &dyn Fn(usize) -> Cell| {
+    let mut table = Table { columns: vec![Heading::text(names.heading())], rows };
+    let mut add = |column: Heading, cell: &dyn Fn(usize) -> Cell| {
         table.columns.push(column);
         table.rows.iter_mut().enumerate().for_each(|(index, row)| row.push(cell(index)));
     };
     let training = report.training_set.as_deref().filter(|_| !report.verdicts.is_empty());
     if training.is_some() {
-        // There is a verdict for each result after the training set's, in the same order.
-        let verdict = |index: usize| report.verdicts.get(index.checked_sub(report.settings.models.len())?);
-        add(Column::text("Verdict"), &|index| match verdict(index) {
+        add(Heading::text("Verdict"), &|index| match report.verdict_on(&report.results[index]) {
             Some(verdict) => Cell::new(verdict.kind.title()).toned(verdict_tone(verdict.kind)),
             None => Cell::new(""),
         });
     }
     for line in lines {
-        add(Column::numbers(&line.label.text), &|index| line.cells[index].clone());
+        add(Heading::numbers(&line.label.text), &|index| line.cells[index].clone());
         if let Some(training) =
             training.filter(|_| line.compared.is_some() && line.label.tone == Tone::Strong)
         {
             let heading = format!("{}/{}", line.label.text, Names::short(training));
-            add(Column::numbers(&heading), &|at| {
-                ratio(line, &report.results[at], training_result(report, at))
+            add(Heading::numbers(&heading), &|at| {
+                ratio(line, &report.results[at], report.training_result(&report.results[at]))
             });
         }
     }
@@ -151,8 +144,8 @@ fn intervals(report: &Report, names: &Names) -> Table {
     fn headline(result: &SetResult) -> impl Iterator<Item = &Measurement> {
         result.measurements.iter().filter(|measured| HEADLINE_METRICS.contains(&&*measured.metric.key))
     }
-    let mut columns = vec![Column::text("95% intervals")];
-    columns.extend(headline(&report.results[0]).map(|measured| Column::numbers(&measured.metric.label)));
+    let mut columns = vec![Heading::text("95% intervals")];
+    columns.extend(headline(&report.results[0]).map(|measured| Heading::numbers(&measured.metric.label)));
     let row = |result: &SetResult| {
         let cells = headline(result).map(|measured| {
             measured.interval.map_or(UNDEFINED.into(), |ends| interval(ends, measured.metric.unit))
@@ -163,7 +156,7 @@ fn intervals(report: &Report, names: &Names) -> Table {
     Table { columns, rows: known.map(row).collect() }
 }
 
-fn sources(report: &Report) -> Block {
+fn sources(report: &Report) -> Element {
     let targets = report.settings.models.chunk_by(|a, b| a.actual == b.actual).map(|models| {
         let predicted = listed(models.iter().map(|model| Names::short(&model.predicted)), 8);
         format!("{} (actual), {predicted} (predicted)", Names::short(&models[0].actual))
@@ -176,11 +169,22 @@ fn sources(report: &Report) -> Block {
         files if files <= report.sets().count() => format!(" From {files} files."),
         files => format!(" Pooled from {} files.", count(files as u64)),
     };
-    Block::remark(&format!("Columns: {}.{files}", parts.join("; ")))
+    Element::remark(&format!("Columns: {}.{files}", parts.join("; ")))
+}
+
+fn filters(report: &Report) -> Option<Element> {
+    let conditions: Vec<_> =
+        report.settings.filters.iter().map(|filter| Names::short(&filter.to_string())).collect();
+    let Filtered { rows, files } = report.filtered;
+    let unopened =
+        if files > 0 { format!(", and {} unopened", counted(files, "file")) } else { String::new() };
+    let text =
+        format!("Only rows where {}: {} left out{unopened}.", listed(&conditions, 8), counted(rows, "row"));
+    (!conditions.is_empty()).then(|| Element::remark(&text))
 }
 
 /// One remark for each reason.
-fn undefined(report: &Report, names: &Names) -> Vec<Block> {
+fn undefined(report: &Report, names: &Names) -> Vec<Element> {
     let mut reasons: Vec<Undefined> = Vec::new();
     for reason in report.results.iter().flat_map(|result| &result.measurements).filter_map(|m| m.value.err())
     {
@@ -204,7 +208,7 @@ fn undefined(report: &Report, names: &Names) -> Vec<Block> {
         } else {
             String::new()
         };
-        Block::remark(&format!("Undefined{places}: {}, since {reason}.", listed(labels, 12)))
+        Element::remark(&format!("Undefined{places}: {}, since {reason}.", listed(labels, 12)))
     };
     reasons.into_iter().map(remark).collect()
 }

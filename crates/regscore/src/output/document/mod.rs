@@ -6,12 +6,13 @@ mod details;
 mod gates;
 mod metrics;
 mod names;
+mod segments;
 mod table;
 
 use regscore_core::Report;
 
 pub(super) use names::Names;
-pub(super) use table::{Cell, Column, Table};
+pub(super) use table::{Cell, Heading, Table};
 
 use super::text::excerpt;
 
@@ -20,7 +21,7 @@ const LONGEST_PARAGRAPH: usize = 1000;
 pub(super) struct Section {
     pub topic: Topic,
     pub title: String,
-    pub blocks: Vec<Block>,
+    pub elements: Vec<Element>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +37,7 @@ pub(super) enum Topic {
     Worst,
 }
 
-pub(super) enum Block {
+pub(super) enum Element {
     /// The text follows the title and a colon.
     Callout {
         tone: Tone,
@@ -66,11 +67,15 @@ pub(super) struct Limits {
     pub worst_rows: usize,
     /// The results that get a table of segments and one of worst rows.
     pub detailed_results: usize,
+    /// What has the rest.
+    pub whole_report: &'static str,
 }
 
 impl Limits {
-    pub const NONE: Self =
-        Self { rows: usize::MAX, columns: usize::MAX, worst_rows: usize::MAX, detailed_results: usize::MAX };
+    pub fn none(report: &Report) -> Self {
+        let (all, whole_report) = (usize::MAX, report.options.spelling.whole_report());
+        Self { rows: all, columns: all, worst_rows: all, detailed_results: all, whole_report }
+    }
 }
 
 /// In order of topic.
@@ -78,9 +83,9 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
     let names = Names::new(report);
     let mut sections = vec![
         Section::new(Topic::Verdict, "Verdict", conclusions::verdicts(report, &names)),
-        Section::new(Topic::Gates, "Gates", gates::blocks(report, &names, limits)),
-        Section::new(Topic::Metrics, "Metrics", metrics::blocks(report, &names, limits)),
-        Section::new(Topic::Comparisons, "Model comparison", comparisons::blocks(report, &names, limits)),
+        Section::new(Topic::Gates, "Gates", gates::elements(report, &names, limits)),
+        Section::new(Topic::Metrics, "Metrics", metrics::elements(report, &names, limits)),
+        Section::new(Topic::Comparisons, "Model comparison", comparisons::elements(report, &names, limits)),
         Section::new(Topic::Findings, "Findings", conclusions::findings(report, &names)),
         Section::new(Topic::Notes, "Notes", conclusions::notes(report)),
         Section::new(
@@ -89,19 +94,19 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
             details::quantiles(report, &names, limits),
         ),
     ];
-    sections.extend(details::segments(report, &names, limits));
+    sections.extend(segments::sections(report, &names, limits));
     sections.extend(details::worst_rows(report, &names, limits));
-    sections.retain(|section| !section.blocks.is_empty());
+    sections.retain(|section| !section.elements.is_empty());
     sections
 }
 
 impl Section {
-    fn new(topic: Topic, title: &str, blocks: Vec<Block>) -> Self {
-        Self { topic, title: excerpt(title, LONGEST_PARAGRAPH), blocks }
+    fn new(topic: Topic, title: &str, elements: Vec<Element>) -> Self {
+        Self { topic, title: excerpt(title, LONGEST_PARAGRAPH), elements }
     }
 }
 
-impl Block {
+impl Element {
     fn callout(tone: Tone, title: &str, text: &str) -> Self {
         Self::Callout {
             tone,

@@ -1,17 +1,17 @@
 use regscore_core::wording::count;
 
-use super::{Block, Limits, Tone};
+use super::{Element, Limits, Tone};
 use crate::output::text::excerpt;
 
 const LONGEST_CELL: usize = 160;
 
 /// The first column names the rows, so a format that splits the table repeats it.
 pub struct Table {
-    pub columns: Vec<Column>,
+    pub columns: Vec<Heading>,
     pub rows: Vec<Vec<Cell>>,
 }
 
-pub struct Column {
+pub struct Heading {
     /// A heading above that of neighbouring columns, or empty.
     pub group: String,
     pub heading: String,
@@ -25,7 +25,7 @@ pub struct Cell {
     pub tone: Tone,
 }
 
-impl Column {
+impl Heading {
     pub(super) fn text(heading: &str) -> Self {
         Self { group: String::new(), heading: excerpt(heading, LONGEST_CELL), numeric: false }
     }
@@ -51,24 +51,24 @@ impl Cell {
 
 impl Table {
     /// The table, and a remark on whatever the limits cut from it. Nothing if it has no rows.
-    pub(super) fn within(mut self, limits: Limits) -> Vec<Block> {
+    pub(super) fn within(mut self, limits: Limits) -> Vec<Element> {
         if self.rows.is_empty() {
             return Vec::new();
         }
         let remarks = [
-            left_out(limits.rows, self.rows.len(), "rows"),
-            left_out(limits.columns, self.columns.len(), "columns"),
+            left_out(limits, limits.rows, self.rows.len(), "rows"),
+            left_out(limits, limits.columns, self.columns.len(), "columns"),
         ];
         self.columns.truncate(limits.columns);
         self.rows.truncate(limits.rows);
         self.rows.iter_mut().for_each(|row| row.truncate(limits.columns));
-        [Block::Table(self)].into_iter().chain(remarks.into_iter().flatten()).collect()
+        [Element::Table(self)].into_iter().chain(remarks.into_iter().flatten()).collect()
     }
 }
 
-pub(super) fn left_out(shown: usize, all: usize, things: &str) -> Option<Block> {
+pub(super) fn left_out(limits: Limits, shown: usize, all: usize, things: &str) -> Option<Element> {
     (shown < all).then(|| {
         let [shown, all] = [shown, all].map(|number| count(number as u64));
-        Block::remark(&format!("Showing {shown} of {all} {things}; --format csv or json has them all."))
+        Element::remark(&format!("Showing {shown} of {all} {things}; {} has them all.", limits.whole_report))
     })
 }

@@ -60,14 +60,14 @@ fn shade(figure: &mut Figure, series: usize, squares: &[Square], side: f64, axis
     }
 
     let [low, high] = axis.ends();
-    let block = ((high - low) / HOVER_BLOCKS_ACROSS).log2().ceil().exp2().max(side);
-    for Square { predicted, actual, rows } in Panel::pooled(squares, block) {
-        let range = |from: f64| format!("{} to {}", axis.show(from), axis.show(from + block));
+    let element = ((high - low) / HOVER_BLOCKS_ACROSS).log2().ceil().exp2().max(side);
+    for Square { predicted, actual, rows } in Panel::pooled(squares, element) {
+        let range = |from: f64| format!("{} to {}", axis.show(from), axis.show(from + element));
         let hover =
             format!("{}: predicted {}, actual {}", counted(rows, "row"), range(predicted), range(actual));
         figure.draw(
             "probe",
-            figure.rectangle((predicted, actual), (predicted + block, actual + block)),
+            figure.rectangle((predicted, actual), (predicted + element, actual + element)),
             hover,
         );
     }

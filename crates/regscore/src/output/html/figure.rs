@@ -14,21 +14,21 @@ pub(super) struct Figure {
     pub title: String,
     pub caption: String,
     pub legend: Vec<Key>,
-    pub frame: Frame,
-    pub x: Scale,
-    pub y: Scale,
+    pub frame: Axes,
+    pub x: AxisScale,
+    pub y: AxisScale,
     /// Relative to the frame, which clips them. Later ones lie on top.
     pub marks: Vec<Mark>,
 }
 
-pub(super) struct Frame {
+pub(super) struct Axes {
     pub left: f64,
     pub top: f64,
     pub width: f64,
     pub height: f64,
 }
 
-pub(super) struct Scale {
+pub(super) struct AxisScale {
     axis: Axis,
     pub title: String,
     /// Distances from the frame's left or top, with their labels.
@@ -57,15 +57,15 @@ impl Figure {
         let x_ticks =
             Some(x.ticks(7)).filter(|ticks| longest(&ticks.marks) <= 6).unwrap_or_else(|| x.ticks(5));
         let left = 28.0 + CHARACTER_WIDTH * longest(&y_ticks.marks).max(4) as f64;
-        let frame = Frame { left, top: TOP, width: WIDTH - left - RIGHT, height: HEIGHT - TOP - BOTTOM };
+        let frame = Axes { left, top: TOP, width: WIDTH - left - RIGHT, height: HEIGHT - TOP - BOTTOM };
         let across = x_ticks.marks.into_iter().map(|(at, label)| (rounded(at * frame.width), label));
         let down = y_ticks.marks.into_iter().map(|(at, label)| (rounded((1.0 - at) * frame.height), label));
         Self {
             title,
             caption: String::new(),
             legend: Vec::new(),
-            x: Scale { axis: x, title: format!("{x_title}{}", x_ticks.offset), ticks: across.collect() },
-            y: Scale { axis: y, title: format!("{y_title}{}", y_ticks.offset), ticks: down.collect() },
+            x: AxisScale { axis: x, title: format!("{x_title}{}", x_ticks.offset), ticks: across.collect() },
+            y: AxisScale { axis: y, title: format!("{y_title}{}", y_ticks.offset), ticks: down.collect() },
             frame,
             marks: Vec::new(),
         }

@@ -8,24 +8,30 @@ use askama::Template;
 use regscore_core::Report;
 use regscore_core::report::SetResult;
 
-use super::document::{Block, Column, Limits, Names, Section, Tone, Topic, sections};
-use super::text::listed;
+use super::document::{Element, Heading, Limits, Names, Section, Tone, Topic, sections};
 use figure::Figure;
+use regscore_core::wording::listed;
 
 const MOST_BYTES: usize = 500_000;
 /// Each has its own colour and shape, and more would hide one another.
 const MOST_SETS_PLOTTED: usize = 4;
 const MOST_MODELS_PLOTTED: usize = 8;
-const FULL_PAGE: Limits = Limits { rows: 1024, columns: 128, worst_rows: 200, detailed_results: 32 };
 
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "suppress")]
-struct Page<'a> {
+struct WebPage<'a> {
     subject: String,
     before_plots: &'a [Section],
     galleries: &'a [Gallery],
     plot_remarks: Vec<String>,
     after_plots: &'a [Section],
+}
+
+/// One figure by itself, to learn its size.
+#[derive(Template)]
+#[template(path = "figure.html", whitespace = "suppress")]
+struct DrawnFigure<'a> {
+    figure: &'a Figure,
 }
 
 /// The plots of one model.
@@ -41,19 +47,29 @@ pub fn html(report: &Report) -> String {
     let models = report.settings.models.len().min(MOST_MODELS_PLOTTED);
     let mut galleries: Vec<_> =
         (0..models).filter_map(|model| gallery(report, &names, &sets, model)).collect();
-    let mut limits = FULL_PAGE;
+    let mut limits =
+        Limits { rows: 1024, columns: 128, worst_rows: 200, detailed_results: 32, ..Limits::none(report) };
     loop {
         let sections = sections(report, limits);
         let (before_plots, after_plots) =
             sections.split_at(sections.partition_point(|s| s.topic < Topic::Residuals));
         let plot_remarks = plot_remarks(report, sets.len(), galleries.len());
-        let page =
-            Page { subject: subject(report), before_plots, galleries: &galleries, plot_remarks, after_plots };
+        let page = WebPage {
+            subject: subject(report),
+            before_plots,
+            galleries: &galleries,
+            plot_remarks,
+            after_plots,
+        };
         let page = page.to_string();
         if page.len() < MOST_BYTES || limits.rows == 1 {
             return page;
         }
-        let plot_bytes: usize = page.split("<figure").skip(1).filter_map(|rest| rest.find("</figure>")).sum();
+        let plot_bytes: usize = galleries
+            .iter()
+            .flat_map(|gallery| &gallery.figures)
+            .map(|figure| DrawnFigure { figure }.to_string().len())
+            .sum();
         if plot_bytes > MOST_BYTES / 2 && galleries.len() > 1 {
             galleries.pop();
         } else {
@@ -68,6 +84,7 @@ fn halved(limits: Limits) -> Limits {
         columns: (limits.columns / 2).max(24),
         worst_rows: (limits.worst_rows / 2).max(10).min(limits.rows / 2),
         detailed_results: (limits.detailed_results / 2).max(2),
+        ..limits
     }
 }
 
@@ -125,6 +142,6 @@ fn tone_class(tone: &Tone) -> &'static str {
 }
 
 /// Numbers in the usual tone have none, since they are most of a large page.
-fn cell_class(column: &Column, tone: &Tone) -> String {
+fn cell_class(column: &Heading, tone: &Tone) -> String {
     format!("{} {}", if column.numeric { "" } else { "text" }, tone_class(tone)).trim().into()
 }

@@ -9,7 +9,7 @@ use super::span::Span;
 const MOST_DOTS: usize = 400;
 /// A plot is from half this many squares across to this many, where the data are that fine.
 const MOST_SQUARES: f64 = 96.0;
-/// Heavy tails make the grid coarse; the axis then reaches further rather than show a few blocks.
+/// Heavy tails make the grid coarse; the axis then reaches further rather than show a few elements.
 const FEWEST_SQUARES: f64 = 24.0;
 
 /// Actual against predicted for several sets, with one scale for both axes of them all.

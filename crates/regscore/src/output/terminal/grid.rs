@@ -12,18 +12,18 @@ const NARROWEST_TEXT: usize = 18;
 /// And to this where it is in several anyway.
 const TEXT_IN_PARTS: usize = 26;
 
-struct Layout<'a> {
+struct Fitted<'a> {
     table: &'a Table,
     widths: Vec<usize>,
 }
 
 pub(super) fn lines(table: &Table) -> Vec<String> {
-    let layout = Layout::new(table);
-    let parts: Vec<_> = layout.parts().into_iter().map(|part| layout.draw(part)).collect();
+    let fitted = Fitted::new(table);
+    let parts: Vec<_> = fitted.parts().into_iter().map(|part| fitted.draw(part)).collect();
     parts.join(&String::new())
 }
 
-impl<'a> Layout<'a> {
+impl<'a> Fitted<'a> {
     fn new(table: &'a Table) -> Self {
         let cells: Vec<_> = (0..table.columns.len())
             .map(|index| table.rows.iter().map(|row| width(&row[index].text)).max().unwrap_or(0))

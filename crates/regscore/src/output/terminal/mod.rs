@@ -6,7 +6,7 @@ mod text;
 
 use regscore_core::Report;
 
-use super::document::{Block, Limits, Section, Tone, Topic, sections};
+use super::document::{Element, Limits, Section, Tone, Topic, sections};
 use text::{paragraph, styled};
 
 const WIDTH: usize = 80;
@@ -14,7 +14,7 @@ const WIDTH: usize = 80;
 /// Always with ANSI styles; `anstream` strips them where they are not wanted.
 pub fn table(report: &Report) -> String {
     let mut parts = Vec::new();
-    for section in sections(report, Limits::NONE) {
+    for section in sections(report, Limits::none(report)) {
         parts.push(lines(&section));
         if section.topic == Topic::Residuals {
             parts.extend(plots::all(report));
@@ -29,16 +29,16 @@ fn lines(section: &Section) -> Vec<String> {
         matches!(section.topic, Topic::Comparisons | Topic::Residuals | Topic::Segments | Topic::Worst);
     let mut lines = if titled { paragraph(&section.title, Tone::Strong) } else { Vec::new() };
     let mut after_table = false;
-    for block in &section.blocks {
-        let is_table = matches!(block, Block::Table(_));
+    for element in &section.elements {
+        let is_table = matches!(element, Element::Table(_));
         if after_table && (is_table || !titled) {
             lines.push(String::new());
         }
         after_table = is_table;
-        lines.extend(match block {
-            Block::Callout { tone, title, text } => callout(*tone, title, text),
-            Block::Remark(text) => paragraph(text, Tone::Quiet),
-            Block::Table(table) => grid::lines(table),
+        lines.extend(match element {
+            Element::Callout { tone, title, text } => callout(*tone, title, text),
+            Element::Remark(text) => paragraph(text, Tone::Quiet),
+            Element::Table(table) => grid::lines(table),
         });
     }
     lines

@@ -1,0 +1,103 @@
+use fearless_simd::{Level, dispatch};
+
+use super::Accumulator;
+use crate::Block;
+
+/// Fewer rows than this may have the same actuals by chance.
+const FEWEST_ROWS: u64 = 30;
+const OPENING_ROWS: usize = 64;
+
+/// Enough of some rows' actuals to tell whether other rows have the same ones, in any order. That
+/// is how predictions of several models for one test set show themselves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Actuals {
+    pub(crate) rows: u64,
+    /// The wrapping sum of each value's hash.
+    pub(crate) digest: u64,
+    pub(crate) first_hash: u64,
+    /// One byte of the hash of each of the first values.
+    pub(crate) opening: Vec<u8>,
+}
+
+/// Saved states hold sums of this, so it must never change. Its products are of 32 bits by 32, which
+/// every vector unit has.
+#[inline(always)]
+fn hash(value: f64) -> u64 {
+    let round = |word: u64, key: u64| {
+        let keyed = word ^ key;
+        ((keyed & 0xFFFF_FFFF) * (keyed >> 32)) ^ (word >> 29)
+    };
+    round(round((value + 0.0).to_bits(), 0xBE4B_A423_396C_FEB8), 0x1CAD_21F7_2C81_017C)
+}
+
+impl Accumulator for Actuals {
+    fn update(&mut self, block: Block<'_>) {
+        let values = block.actual;
+        if self.rows == 0 && !values.is_empty() {
+            self.first_hash = hash(values[0]);
+        }
+        let room = OPENING_ROWS.saturating_sub(self.opening.len());
+        self.opening.extend(values.iter().take(room).map(|&value| (hash(value) >> 28) as u8));
+        let digest =
+            dispatch!(Level::new(), _ => values.iter().map(|&value| hash(value)).fold(0, u64::wrapping_add));
+        self.digest = self.digest.wrapping_add(digest);
+        self.rows += values.len() as u64;
+    }
+
+    fn merge(&mut self, later: &Self) {
+        if self.rows == 0 {
+            self.first_hash = later.first_hash;
+        }
+        let room = OPENING_ROWS.saturating_sub(self.opening.len());
+        self.opening.extend(later.opening.iter().take(room));
+        self.digest = self.digest.wrapping_add(later.digest);
+        self.rows += later.rows;
+    }
+}
+
+impl Actuals {
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// The indices of each group of two or more that have the same actuals, and not by chance.
+    pub fn alike(all: &[&Self]) -> Vec<Vec<usize>> {
+        let mut order: Vec<_> = (0..all.len()).filter(|&index| all[index].is_telling()).collect();
+        order.sort_by_key(|&index| (all[index].rows, all[index].digest, &all[index].opening));
+        let mut groups = Vec::new();
+        for of_one_size in order.chunk_by(|&a, &b| all[a].rows == all[b].rows) {
+            let pairs = (of_one_size.len() * (of_one_size.len() - 1) / 2) as f64;
+            for same in of_one_size.chunk_by(|&a, &b| all[a].digest == all[b].digest) {
+                let outcomes = same.iter().map(|&index| all[index].likely_outcomes()).fold(0.0, f64::max);
+                if outcomes > 1000.0 * pairs {
+                    groups.push(same.to_vec());
+                } else if all[same[0]].opening_varies() {
+                    // Few distinct values often have the same counts by chance, but seldom the same order.
+                    groups.extend(same.chunk_by(|&a, &b| all[a].opening == all[b].opening).map(Vec::from));
+                }
+            }
+        }
+        groups.retain(|group| group.len() > 1);
+        groups.iter_mut().for_each(|group| group.sort_unstable());
+        groups.sort_unstable();
+        groups
+    }
+
+    fn is_telling(&self) -> bool {
+        let is_constant = self.digest == self.first_hash.wrapping_mul(self.rows);
+        self.rows >= FEWEST_ROWS && !is_constant
+    }
+
+    /// About how many different tallies so many rows of such values are likely to have: the count of
+    /// each value but the last varies by the root of the rows.
+    fn likely_outcomes(&self) -> f64 {
+        let mut values = self.opening.clone();
+        values.sort_unstable();
+        values.dedup();
+        (self.rows as f64).sqrt().powi(values.len() as i32 - 1)
+    }
+
+    fn opening_varies(&self) -> bool {
+        self.opening.windows(2).filter(|pair| pair[0] != pair[1]).count() >= 8
+    }
+}

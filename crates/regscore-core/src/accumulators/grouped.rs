@@ -1,0 +1,83 @@
+//! Accumulators with a part for each group of rows. Groups are numbered from 0, and whoever numbers
+//! them keeps their keys.
+
+use std::ops::Range;
+
+use super::Accumulator;
+use crate::{Block, prefetch};
+
+/// Consecutive rows that belong to one group.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub group: usize,
+    pub rows: Range<usize>,
+}
+
+/// A group of another accumulator, and the group here that takes it in.
+#[derive(Clone, Copy, Debug)]
+pub struct Move {
+    pub from: u32,
+    pub to: u32,
+}
+
+pub trait Grouped: Clone + Send + Sync {
+    /// Makes room for this many groups in all. The new ones have seen no rows.
+    fn resize(&mut self, groups: usize);
+
+    /// Adds each run to its group, in order. Every column has the rows that the runs point to, and
+    /// the accumulator says which columns it takes.
+    fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]);
+
+    /// Takes in some groups of `other`, in order. Both must have been made with the same parameters.
+    fn merge(&mut self, moves: &[Move], other: &Self);
+}
+
+/// Any accumulator, once for each group.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ByGroup<A> {
+    pub(crate) empty: A,
+    pub(crate) groups: Vec<A>,
+}
+
+impl<A: Accumulator> ByGroup<A> {
+    pub fn new(empty: A) -> Self {
+        Self { empty, groups: Vec::new() }
+    }
+
+    pub fn groups(&self) -> &[A] {
+        &self.groups
+    }
+
+    pub(crate) fn update_runs(&mut self, runs: impl Iterator<Item = Run>, block: Block<'_>) {
+        for run in runs {
+            self.groups[run.group].update(block.slice(run.rows));
+        }
+    }
+}
+
+/// Its columns are the actual, and then the prediction and the weight if the accumulator needs them.
+impl<A: Accumulator + Clone + Send + Sync> Grouped for ByGroup<A> {
+    fn resize(&mut self, groups: usize) {
+        self.groups.resize(groups, self.empty.clone());
+    }
+
+    fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]) {
+        let block = Block::new(columns[0], columns.get(1).unwrap_or(&columns[0]));
+        self.update_runs(runs, block.weighted(columns.get(2).copied()));
+    }
+
+    fn merge(&mut self, moves: &[Move], other: &Self) {
+        for (index, step) in moves.iter().enumerate() {
+            // With many groups, each side misses the cache at every step.
+            if let Some(later) = moves.get(index + 4) {
+                for offset in (0..size_of::<A>() + 63).step_by(64) {
+                    prefetch(
+                        other.groups.as_ptr().wrapping_add(later.from as usize).wrapping_byte_add(offset),
+                    );
+                    prefetch(self.groups.as_ptr().wrapping_add(later.to as usize).wrapping_byte_add(offset));
+                }
+            }
+            self.groups[step.to as usize].merge(&other.groups[step.from as usize]);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Every option, declared once. The command line, Python and the Rust builders all read this table,
+//! and advice names an option by its [`Opt`], so that each of them can spell it its own way.
+
+/// What follows an option. The text is what help calls the value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Takes {
+    Nothing,
+    One(&'static str),
+    /// It may be repeated.
+    Many(&'static str),
+    /// It may be repeated, and one value may hold several, parted by commas.
+    List(&'static str),
+}
+
+/// A job that takes options.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Job {
+    Score,
+    Merge,
+    Bench,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Declaration {
+    /// Lower-case words, joined by `_`.
+    pub name: &'static str,
+    pub letter: Option<char>,
+    pub takes: Takes,
+    pub heading: &'static str,
+    pub jobs: &'static [Job],
+    pub help: &'static str,
+}
+
+macro_rules! declare {
+    (@letter) => { None };
+    (@letter $letter:literal) => { Some($letter) };
+    ($($heading:literal {
+        $($variant:ident($name:literal $(, $letter:literal)?): $takes:expr, [$($job:ident),*], $help:literal;)*
+    })*) => {
+        /// An option, whichever front end it is given to.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        #[non_exhaustive]
+        pub enum Opt {
+            $($(#[doc = $help] $variant,)*)*
+        }
+
+        impl Opt {
+            pub const ALL: &[Self] = &[$($(Self::$variant,)*)*];
+
+            pub fn declaration(self) -> Declaration {
+                use Takes::*;
+                match self {
+                    $($(Self::$variant => Declaration {
+                        name: $name,
+                        letter: declare!(@letter $($letter)?),
+                        takes: $takes,
+                        heading: $heading,
+                        jobs: &[$(Job::$job),*],
+                        help: $help,
+                    },)*)*
+                }
+            }
+        }
+    };
+}
+
+declare! {
+    "Sets" {
+        Train("train"): Many("PATH"), [Score], "The training set";
+        Valid("valid"): Many("PATH"), [Score], "The validation set";
+        Test("test"): Many("PATH"), [Score], "The test set";
+        Split("split"): One("COL"), [Score], "One set for each value of this column";
+        TrainValue("train_value"): One("NAME"), [Score, Merge], "The training set's name, if not train or training";
+        NoSplit("no_split"): Nothing, [Score, Merge], "Pool the rows, whatever their columns, paths and actuals suggest";
+        AllowRepeats("allow_repeats"): Nothing, [Score, Merge], "Count a copy of an input again";
+    }
+    "Columns" {
+        Actual("actual", 'y'): Many("COL"), [Score, Bench], "The actual values (default: y_true, actual, target and the like)";
+        Predicted("predicted", 'p'): Many("COL"), [Score, Bench], "The predictions; repeat it, or give a pattern, to compare models (default: y_pred and the like)";
+        Weight("weight", 'w'): One("COL"), [Score, Bench], "Sample weights";
+    }
+    "Rows" {
+        Where("where"): Many("CONDITION"), [Score], "Score only these rows: 'km>=20', 'origin=JFK,LGA'; repeated, all must hold";
+        SkipMissing("skip_missing"): Nothing, [Score, Bench], "Skip and count rows whose prediction is null, NaN or infinite";
+        Na("na"): Many("TEXT"), [Score, Bench], "Another spelling of missing, such as - or -9999; repeatable";
+    }
+    "Text files" {
+        Delimiter("delimiter"): One("CHAR"), [Score, Bench], "The field delimiter, such as ';' or tab (default: found from the header)";
+        Decimal("decimal"): One("CHAR"), [Score, Bench], "The decimal mark: . or , (default: found from the first rows)";
+        Quote("quote"): One("STYLE"), [Score, Bench], "How fields are quoted, where that is in doubt: double, backslash or none";
+        NoHeader("no_header"): Nothing, [Score, Bench], "The first record is data, and the columns are 1, 2 and so on";
+        RowNames("row_names"): Nothing, [Score, Bench], "Each row starts with a name that the header has no field for";
+    }
+    "Labels" {
+        Labels("labels"): Many("PATH"), [Score], "Take the actuals from this file, matched by id";
+        On("on"): Many("COL"), [Score], "The id column; repeat it for an id of several columns";
+        SkipUnmatched("skip_unmatched"): Nothing, [Score], "Skip and count ids that only one side has";
+    }
+    "Diagnostics" {
+        Metric("metric", 'm'): List("NAME"), [Score], "An optional metric; repeatable";
+        Residuals("residuals"): Nothing, [Score], "Residual quantiles, plots and findings";
+        Worst("worst"): One("N"), [Score], "List the N largest errors";
+        Show("show"): Many("COL"), [Score], "Show this column beside the worst rows; repeatable";
+        By("by"): Many("COL"), [Score], "Score each value of this column; repeated, each combination";
+        Features("features", 'k'): Many("N"), [Score, Merge], "Predictors without the intercept, for adjusted R²; once, or once for each model";
+        MinRows("min_rows"): One("N"), [Score, Merge], "The smallest segment to rank or gate (default: 30)";
+        Margin("margin"): One("PERCENT"), [Score, Merge], "Two models this close count as equivalent (default: 1%)";
+    }
+    "Gates" {
+        Require("require"): Many("EXPR"), [Score, Merge], "Fail unless this holds: 'rmse<=600', 'test.r2>0.8', 'rmse_ratio<1.5', 'each(wape)<20%'";
+        FailOn("fail_on"): List("KIND"), [Score, Merge], "Fail on this verdict or finding";
+    }
+    "Output" {
+        Html("html"): One("PATH"), [Score, Merge], "Also write a self-contained page with plots; implies residuals";
+        Save("save"): One("PATH"), [Score, Merge], "Also write the state, to merge later";
+    }
+    "Options" {
+        Threads("threads", 'j'): One("N"), [Score], "Threads (default: the cores that the process may use)";
+    }
+}
+
+impl Opt {
+    pub fn name(self) -> &'static str {
+        self.declaration().name
+    }
+
+    pub fn of(job: Job) -> impl Iterator<Item = Self> {
+        Self::ALL.iter().copied().filter(move |option| option.declaration().jobs.contains(&job))
+    }
+
+    /// Whether its values name inputs, which a front end hands over apart from the other options.
+    pub fn names_inputs(self) -> bool {
+        matches!(self, Self::Train | Self::Valid | Self::Test | Self::Labels)
+    }
+}

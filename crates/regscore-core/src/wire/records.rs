@@ -1,0 +1,292 @@
+//! The accumulators as they are saved. Every format version is built from these, so a field here
+//! never changes: what is new gets a record and a section of its own.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::accumulators::buckets::{Buckets, Scheme};
+use crate::accumulators::{
+    Actuals, ByGroup, Differences, Grid, HigherMoments, MeanLoss, MedianError, Moments, NullDeviance, Paired,
+    PredictionBins, ResidualHistogram, WorstRow,
+};
+use crate::metrics::Loss;
+use crate::sum::{Mean, Sum};
+
+/// Something that has a saved form.
+pub trait Saved: Sized {
+    type Record: Serialize + DeserializeOwned;
+
+    fn record(&self) -> Self::Record;
+
+    /// `None` if no run could have saved this.
+    fn restore(record: Self::Record) -> Option<Self>;
+}
+
+/// Declares a record whose fields are the saved forms of the fields of those names.
+macro_rules! record {
+    ($record:ident of $accumulator:ident { $($field:ident: $type:ty),* $(,)? }) => {
+        #[derive(Serialize, Deserialize)]
+        pub struct $record {
+            $($field: <$type as Saved>::Record,)*
+        }
+
+        impl Saved for $accumulator {
+            type Record = $record;
+
+            fn record(&self) -> $record {
+                $record { $($field: self.$field.record(),)* }
+            }
+
+            fn restore(record: $record) -> Option<Self> {
+                Some(Self { $($field: Saved::restore(record.$field)?,)* })
+            }
+        }
+    };
+}
+
+/// Declares that these types are saved as they are.
+macro_rules! plain {
+    ($($type:ty),*) => {$(
+        impl Saved for $type {
+            type Record = Self;
+
+            fn record(&self) -> Self {
+                self.clone()
+            }
+
+            fn restore(record: Self) -> Option<Self> {
+                Some(record)
+            }
+        }
+    )*};
+}
+
+plain!(bool, u8, f64, [f64; 3], [f64; 5], (f64, f64), String);
+
+/// A count of rows. The bound leaves room for any number of merges, so that none overflows.
+impl Saved for u64 {
+    type Record = Self;
+
+    fn record(&self) -> Self {
+        *self
+    }
+
+    fn restore(record: Self) -> Option<Self> {
+        (record < 1 << 52).then_some(record)
+    }
+}
+
+record!(SumRecord of Sum { rounded: f64, lost: f64 });
+record!(MeanRecord of Mean { pivot: f64, correction: f64 });
+record!(MomentsRecord of Moments {
+    rows: u64,
+    zero_actuals: u64,
+    weight: Sum,
+    nonzero_weight: Sum,
+    error: Sum,
+    absolute_error: Sum,
+    squared_error: Sum,
+    relative_error: Sum,
+    largest_error: f64,
+    absolute_actual: Sum,
+    actual_mean: Mean,
+    predicted_mean: Mean,
+    actual_spread: Sum,
+    predicted_spread: Sum,
+    joint_spread: Sum,
+});
+record!(HigherMomentsRecord of HigherMoments {
+    centre: f64,
+    actual: [f64; 5],
+    squared_by_actual: [f64; 3],
+    error: f64,
+    absolute: f64,
+    fourth: f64,
+});
+record!(MeanLossRecord of MeanLoss { loss: Loss, total: Sum, outside_domain: bool });
+record!(NullDevianceRecord of NullDeviance { power: f64, weight: Sum, mean: Mean, total: Sum });
+record!(PairedRecord of Paired { absolute: Differences, squared: Differences });
+record!(WorstRowRecord of WorstRow { file: String, row: u64, actual: f64, predicted: f64, columns: Vec<Option<String>> });
+
+impl<T: Saved> Saved for Vec<T> {
+    type Record = Vec<T::Record>;
+
+    fn record(&self) -> Self::Record {
+        self.iter().map(T::record).collect()
+    }
+
+    fn restore(record: Self::Record) -> Option<Self> {
+        record.into_iter().map(T::restore).collect()
+    }
+}
+
+impl<T: Saved> Saved for Option<T> {
+    type Record = Option<T::Record>;
+
+    fn record(&self) -> Self::Record {
+        self.as_ref().map(T::record)
+    }
+
+    fn restore(record: Self::Record) -> Option<Self> {
+        match record {
+            Some(record) => T::restore(record).map(Some),
+            None => Some(None),
+        }
+    }
+}
+
+/// A variant is saved as its position, so add at the end.
+#[derive(Serialize, Deserialize)]
+pub enum LossRecord {
+    Smape,
+    SquaredLog,
+    Pinball(f64),
+    Huber(f64),
+    Tweedie(f64),
+}
+
+impl Saved for Loss {
+    type Record = LossRecord;
+
+    fn record(&self) -> LossRecord {
+        match *self {
+            Self::Smape => LossRecord::Smape,
+            Self::SquaredLog => LossRecord::SquaredLog,
+            Self::Pinball { quantile } => LossRecord::Pinball(quantile),
+            Self::Huber { delta } => LossRecord::Huber(delta),
+            Self::Tweedie { power } => LossRecord::Tweedie(power),
+        }
+    }
+
+    fn restore(record: LossRecord) -> Option<Self> {
+        Some(match record {
+            LossRecord::Smape => Self::Smape,
+            LossRecord::SquaredLog => Self::SquaredLog,
+            LossRecord::Pinball(quantile) => Self::Pinball { quantile },
+            LossRecord::Huber(delta) => Self::Huber { delta },
+            LossRecord::Tweedie(power) => Self::Tweedie { power },
+        })
+    }
+}
+
+impl Saved for Differences {
+    type Record = [SumRecord; 3];
+
+    fn record(&self) -> Self::Record {
+        self.0.each_ref().map(Sum::record)
+    }
+
+    fn restore([total, first, second]: Self::Record) -> Option<Self> {
+        Some(Self([Sum::restore(total)?, Sum::restore(first)?, Sum::restore(second)?]))
+    }
+}
+
+impl Saved for Actuals {
+    /// The rows, the digest, the first hash and the opening.
+    type Record = (u64, u64, u64, Vec<u8>);
+
+    fn record(&self) -> Self::Record {
+        (self.rows, self.digest, self.first_hash, self.opening.clone())
+    }
+
+    fn restore((rows, digest, first_hash, opening): Self::Record) -> Option<Self> {
+        Some(Self { rows: u64::restore(rows)?, digest, first_hash, opening })
+    }
+}
+
+impl<A: Saved> Saved for ByGroup<A> {
+    /// One that has seen no rows, for its parameters, and then each group's.
+    type Record = (A::Record, Vec<A::Record>);
+
+    fn record(&self) -> Self::Record {
+        (self.empty.record(), self.groups.record())
+    }
+
+    fn restore((empty, groups): Self::Record) -> Option<Self> {
+        Some(Self { empty: A::restore(empty)?, groups: Vec::restore(groups)? })
+    }
+}
+
+/// The keys in order, and their sums end to end: nothing of the table's layout.
+#[derive(Serialize, Deserialize)]
+pub struct BucketsRecord<Key> {
+    level: u32,
+    keys: Vec<Key>,
+    sums: Vec<f64>,
+}
+
+fn record_buckets<S: Scheme, const N: usize, const USED: usize>(
+    buckets: &Buckets<S, N, USED>,
+) -> BucketsRecord<S::Key> {
+    let (keys, sums): (Vec<_>, Vec<_>) = buckets.by_key().into_iter().unzip();
+    BucketsRecord {
+        level: buckets.level(),
+        keys,
+        sums: sums.iter().flat_map(|sums| &sums[..USED]).copied().collect(),
+    }
+}
+
+fn restore_buckets<S: Scheme, const N: usize, const USED: usize>(
+    BucketsRecord { level, keys, sums }: BucketsRecord<S::Key>,
+) -> Option<Buckets<S, N, USED>> {
+    let is_sound =
+        S::LEVELS.contains(&level) && keys.len() * USED == sums.len() && keys.len() <= S::MOST_BUCKETS;
+    if !is_sound || keys.iter().any(|&key| !S::is_of_values(key)) {
+        return None;
+    }
+    let mut buckets = Buckets::with_room(level, keys.len());
+    for (key, sums) in keys.into_iter().zip(sums.chunks(USED)) {
+        buckets.add(key, std::array::from_fn(|index| sums.get(index).copied().unwrap_or(0.0)));
+    }
+    Some(buckets)
+}
+
+macro_rules! bucketed {
+    ($($accumulator:ident by $key:ty),*) => {$(
+        impl Saved for $accumulator {
+            type Record = BucketsRecord<$key>;
+
+            fn record(&self) -> Self::Record {
+                record_buckets(&self.0)
+            }
+
+            fn restore(record: Self::Record) -> Option<Self> {
+                restore_buckets(record).map(Self)
+            }
+        }
+    )*};
+}
+
+bucketed!(PredictionBins by u64, ResidualHistogram by u64);
+
+impl Saved for Grid {
+    type Record = BucketsRecord<(u64, u64)>;
+
+    fn record(&self) -> Self::Record {
+        record_buckets(&self.0)
+    }
+
+    fn restore(record: Self::Record) -> Option<Self> {
+        // Its sums are counts of rows.
+        let are_counts = record.sums.iter().all(|rows| *rows >= 0.0)
+            && u64::restore(record.sums.iter().sum::<f64>() as u64).is_some();
+        if are_counts { restore_buckets(record).map(Self) } else { None }
+    }
+}
+
+impl Saved for MedianError {
+    /// Each (|e|, weight), or else the sketch.
+    type Record = (Vec<(f64, f64)>, Option<BucketsRecord<u64>>);
+
+    fn record(&self) -> Self::Record {
+        (self.errors.clone(), self.sketch.as_ref().map(record_buckets))
+    }
+
+    fn restore((errors, sketch): Self::Record) -> Option<Self> {
+        let sketch = match sketch {
+            Some(sketch) => Some(restore_buckets(sketch)?),
+            None => None,
+        };
+        errors.iter().all(|(error, _)| *error >= 0.0).then_some(Self { errors, sketch })
+    }
+}

@@ -1,0 +1,117 @@
+//! Cuts a file into chunks of about one size, however its writer cut it: small row groups are
+//! joined, and a large one is split between pages.
+
+use std::sync::Arc;
+
+use super::file::ParquetFile;
+use super::pages::{PageSpan, PageWalker, miscounted};
+use super::sieves::rule_out;
+use crate::error::Result;
+use crate::layout::Layout;
+
+/// Consecutive rows of one row group.
+pub(super) struct GroupPiece {
+    pub group: usize,
+    pub first_row: usize,
+    pub rows: usize,
+    pub pages: Coverage,
+}
+
+/// The pages of its row group that a piece needs.
+pub(super) enum Coverage {
+    /// A sieve has ruled out all of its rows.
+    None,
+    All,
+    /// Those of each number column, and then of each key column.
+    Some(Vec<PageSpan>),
+}
+
+pub(super) struct Cutter {
+    file: Arc<ParquetFile>,
+    layout: Arc<Layout>,
+    chunk_rows: usize,
+    group: usize,
+    /// Within a row group that is being split: the next row, and each column's pages.
+    split: Option<(usize, Vec<PageWalker>)>,
+}
+
+impl Cutter {
+    pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, chunk_rows: usize) -> Self {
+        Self { file, layout, chunk_rows, group: 0, split: None }
+    }
+
+    /// Empty at the end of the file.
+    pub fn next_chunk(&mut self) -> Result<Vec<GroupPiece>> {
+        let (mut pieces, mut rows) = (Vec::new(), 0);
+        // A short file gets shorter chunks, so that it too has some for every thread.
+        let (all_rows, groups) =
+            (self.file.footer().file_metadata().num_rows(), self.file.footer().num_row_groups());
+        let least = (all_rows as usize / 16)
+            .clamp(self.chunk_rows.div_ceil(16), self.chunk_rows - self.chunk_rows / 4);
+        while rows < least && self.group < groups {
+            let piece = self.next_piece()?;
+            if !matches!(piece.pages, Coverage::None) {
+                rows += piece.rows;
+            }
+            if piece.rows > 0 {
+                pieces.push(piece);
+            }
+        }
+        Ok(pieces)
+    }
+
+    fn next_piece(&mut self) -> Result<GroupPiece> {
+        let (file, group) = (&self.file, self.group);
+        let rows = file.footer().row_group(group).num_rows() as usize;
+        let chunks = self
+            .layout
+            .numbers
+            .iter()
+            .chain(&self.layout.keys)
+            .map(|wanted| file.column_chunk(group, wanted.column));
+        if rows == 0 && chunks.clone().any(|chunk| chunk.num_values() != 0) {
+            return Err(miscounted());
+        }
+        if self.split.is_none() && rule_out(file, group, &self.layout) {
+            self.group += 1;
+            return Ok(GroupPiece { group, first_row: 0, rows, pages: Coverage::None });
+        }
+        // A list's pages don't say how many rows they hold.
+        if rows <= 2 * self.chunk_rows || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
+        {
+            self.group += 1;
+            return Ok(GroupPiece { group, first_row: 0, rows, pages: Coverage::All });
+        }
+        let (start, mut walkers) = match self.split.take() {
+            Some(split) => split,
+            None => (0, chunks.map(|chunk| PageWalker::new(&file.bytes, chunk)).collect::<Result<_>>()?),
+        };
+        let starts = walkers.iter_mut().map(|walker| walker.seek(start)).collect::<Result<Vec<_>>>()?;
+        // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
+        let least = if file.is_all_flat(group, &self.layout) { 0 } else { rows / 32 };
+        // To the end of the longest page that has been reached, so that no page is decoded many times.
+        let aim = rows.min(start + self.chunk_rows.max(least));
+        let mut end = aim;
+        for walker in &mut walkers {
+            end = end.max(walker.seek(aim - 1)?.rows.end.min(rows));
+        }
+        let mut spans = Vec::new();
+        for (walker, first) in walkers.iter_mut().zip(starts) {
+            let last = walker.seek(end - 1)?;
+            if end == rows && (last.rows.end != rows || walker.seek(rows).is_ok()) {
+                return Err(miscounted());
+            }
+            spans.push(PageSpan {
+                start: first.bytes.start,
+                end: last.bytes.end,
+                skipped_rows: start - first.rows.start,
+            });
+        }
+        if end == rows {
+            self.group += 1;
+        } else {
+            self.split = Some((end, walkers));
+        }
+        Ok(GroupPiece { group, first_row: start, rows: end - start, pages: Coverage::Some(spans) })
+    }
+}

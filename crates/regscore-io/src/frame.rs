@@ -1,0 +1,17 @@
+use arrow_array::{ArrayRef, RecordBatchReader};
+use arrow_schema::Schema;
+
+use crate::error::Result;
+
+/// Another library's data frame, which is asked for the columns in use and no others. They may take
+/// time to convert or compute, and some may not convert at all.
+pub trait Frame: Send {
+    /// Every column. One that Arrow can't hold may be given the null type.
+    fn schema(&self) -> Result<Schema>;
+
+    /// The first rows of one column, in any chunks: this many, unless the frame has fewer.
+    fn opening(&self, column: usize, rows: usize) -> Result<Vec<ArrayRef>>;
+
+    /// Every row of these columns, which ascend, under their names in the schema.
+    fn read(&self, columns: &[usize]) -> Result<Box<dyn RecordBatchReader + Send>>;
+}

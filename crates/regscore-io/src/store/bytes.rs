@@ -1,0 +1,160 @@
+//! Hands out ranges of a file: from memory, from a mapping, or by positioned reads.
+
+use std::fs::File;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use rustix::buffer::spare_capacity;
+use rustix::io::{pread, retry_on_intr};
+
+use super::mapping::{Mapped, Mapping};
+use crate::error::{Error, Result};
+
+/// A file this small is read whole, in one call.
+const SMALL_FILE: u64 = 1 << 19;
+/// The most that the system maps on one touch, so the unit in which pages are released.
+const REGION: usize = 1 << 21;
+
+pub(crate) enum FileBytes {
+    Memory(Bytes),
+    Disk { file: File, length: u64, mapped: Option<Mapped> },
+}
+
+impl FileBytes {
+    pub fn new(file: File, length: u64, name: &str, mapping: Option<Mapping>) -> Result<Arc<Self>> {
+        let mapped =
+            mapping.filter(|_| length > SMALL_FILE).and_then(|mapping| mapping.map(&file, name).ok());
+        let bytes = Self::Disk { file, length, mapped };
+        Ok(Arc::new(if length <= SMALL_FILE { Self::Memory(bytes.copy(0..length)?) } else { bytes }))
+    }
+
+    pub fn len(&self) -> u64 {
+        match self {
+            Self::Memory(bytes) => bytes.len() as u64,
+            Self::Disk { length, .. } => *length,
+        }
+    }
+
+    /// Without touching a mapping: for headers and footers, and for what outlives a chunk.
+    pub fn copy(&self, range: Range<u64>) -> Result<Bytes> {
+        match self {
+            Self::Memory(bytes) => Ok(bytes.slice(within(&range, bytes.len() as u64)?)),
+            Self::Disk { file, length, .. } => {
+                // Into spare capacity: clearing a buffer first would cost half as much as filling it.
+                let mut buffer = Vec::with_capacity(within(&range, *length)?.len());
+                while buffer.len() < buffer.capacity() {
+                    let offset = range.start + buffer.len() as u64;
+                    let read = retry_on_intr(|| pread(file, spare_capacity(&mut buffer), offset));
+                    if read.map_err(std::io::Error::from)? == 0 {
+                        return Err(Error::damaged("it ends early"));
+                    }
+                }
+                Ok(buffer.into())
+            }
+        }
+    }
+
+    /// As [`Self::copy`], but short where the file ends first.
+    pub fn copy_up_to(&self, start: u64, most: usize) -> Result<Bytes> {
+        self.copy(start..self.len().min(start.saturating_add(most as u64)))
+    }
+}
+
+/// Sizes and offsets come from the file itself, so they are checked before anything is allocated.
+fn within(range: &Range<u64>, length: u64) -> Result<Range<usize>> {
+    if range.start <= range.end && range.end <= length {
+        Ok(range.start as usize..range.end as usize)
+    } else {
+        Err(Error::damaged(format!("it points to bytes {} to {}, and has {length}", range.start, range.end)))
+    }
+}
+
+/// One thread's bulk reads. Mapped pages count as resident, so it releases those that it touched.
+pub(crate) struct BulkReader {
+    pub file: Arc<FileBytes>,
+    /// With a count of owners of its own, which threads would otherwise fight over.
+    mapped: Option<(Mapped, Bytes)>,
+    touched: Vec<Range<usize>>,
+}
+
+impl BulkReader {
+    pub fn new(file: &Arc<FileBytes>) -> Self {
+        let mapped = match &**file {
+            FileBytes::Disk { mapped: Some(mapped), .. } => {
+                Some((mapped.clone(), Bytes::from_owner(mapped.clone())))
+            }
+            _ => None,
+        };
+        Self { file: file.clone(), mapped, touched: Vec::new() }
+    }
+
+    pub fn read(&mut self, range: Range<u64>) -> Result<Bytes> {
+        let Some((_, bytes)) = &self.mapped else { return self.file.copy(range) };
+        let range = within(&range, bytes.len() as u64)?;
+        let regions = range.start / REGION..range.end.div_ceil(REGION);
+        match self.touched.iter_mut().find(|known| known.start <= regions.end && regions.start <= known.end) {
+            Some(known) => *known = known.start.min(regions.start)..known.end.max(regions.end),
+            None => self.touched.push(regions),
+        }
+        Ok(bytes.slice(range))
+    }
+
+    /// Call when nothing read so far is still in use. Reading goes on in the last region of each run.
+    pub fn trim(&mut self) {
+        const MOST_RUNS: usize = 32;
+        if self.touched.len() > MOST_RUNS {
+            return self.release();
+        }
+        let Some((mapped, _)) = &self.mapped else { return };
+        for regions in self.touched.iter_mut().filter(|regions| regions.len() > 1) {
+            let last = regions.end - 1;
+            mapped.release(std::mem::replace(&mut regions.start, last) * REGION..last * REGION);
+        }
+    }
+
+    fn release(&mut self) {
+        if let Some((mapped, _)) = &self.mapped {
+            self.touched
+                .drain(..)
+                .for_each(|regions| mapped.release(regions.start * REGION..regions.end * REGION));
+        }
+    }
+}
+
+impl Drop for BulkReader {
+    fn drop(&mut self) {
+        self.release();
+    }
+}
+
+/// A file read forwards from some offset, a few bytes at a time or many.
+pub(crate) struct Forwards {
+    file: Arc<FileBytes>,
+    next: u64,
+    buffered: Bytes,
+}
+
+impl FileBytes {
+    pub fn forwards(self: &Arc<Self>) -> Forwards {
+        self.forwards_from(0, Bytes::new())
+    }
+
+    /// `buffered` holds the bytes at `start`, if some have been read already.
+    pub fn forwards_from(self: &Arc<Self>, start: u64, buffered: Bytes) -> Forwards {
+        Forwards { file: self.clone(), next: start + buffered.len() as u64, buffered }
+    }
+}
+
+impl std::io::Read for Forwards {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.buffered.is_empty() {
+            self.buffered =
+                self.file.copy_up_to(self.next, buffer.len().max(4096)).map_err(std::io::Error::other)?;
+            self.next += self.buffered.len() as u64;
+        }
+        let count = buffer.len().min(self.buffered.len());
+        bytes::Buf::copy_to_slice(&mut self.buffered, &mut buffer[..count]);
+        Ok(count)
+    }
+}

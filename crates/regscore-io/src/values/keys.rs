@@ -1,0 +1,331 @@
+//! Keys and ids as single words, so that grouping and joining rarely touch their text.
+
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::spelling::{respell_text, respell_untyped};
+use super::text::bytes_as_text;
+
+pub const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
+
+/// Mixes every bit of a word into the others, for a hash table. Nothing that is saved depends on it.
+#[inline(always)]
+pub fn scramble(word: u64) -> u64 {
+    let product = u128::from(word ^ 0x243F_6A88_85A3_08D3) * u128::from(GOLDEN_RATIO);
+    product as u64 ^ (product >> 64) as u64
+}
+
+/// Byte strings kept end to end, numbered from 0.
+#[derive(Clone, Debug, Default)]
+pub struct Interner {
+    bytes: Vec<u8>,
+    ends: Vec<usize>,
+    index: HashTable<u32>,
+}
+
+#[inline]
+fn nth<'a>(bytes: &'a [u8], ends: &[usize], number: usize) -> &'a [u8] {
+    &bytes[number.checked_sub(1).map_or(0, |before| ends[before])..ends[number]]
+}
+
+impl Interner {
+    #[inline]
+    pub fn hash(text: &[u8]) -> u64 {
+        xxh3_64(text)
+    }
+
+    /// The text's number, which is new only if the text is. `hash` is its [`Self::hash`].
+    #[inline]
+    pub fn intern(&mut self, text: &[u8], hash: u64) -> usize {
+        let Self { bytes, ends, index } = self;
+        let get = |number: &u32| nth(bytes, ends, *number as usize);
+        match index.entry(hash, |number| get(number) == text, |number| Self::hash(get(number))) {
+            Entry::Occupied(known) => *known.get() as usize,
+            Entry::Vacant(vacant) => {
+                vacant.insert(ends.len() as u32);
+                self.push(text)
+            }
+        }
+    }
+
+    /// A new number, without looking for the text, and without [`Self::intern`] finding it later.
+    #[inline]
+    pub fn push(&mut self, text: &[u8]) -> usize {
+        self.bytes.extend_from_slice(text);
+        self.ends.push(self.bytes.len());
+        self.ends.len() - 1
+    }
+
+    #[inline]
+    pub fn get(&self, number: usize) -> &[u8] {
+        nth(&self.bytes, &self.ends, number)
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+}
+
+/// A value as text, in one word. The low bits say what the rest holds: `0` an integer, whether it
+/// was stored as one or written as one; `01` up to seven bytes; `11` the number of a longer text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub struct Key(pub u64);
+
+impl Key {
+    pub const NULL: Key = Key(u64::MAX);
+    /// A word that no value has, to mark a slot or a row with: the number of a long text that none reaches.
+    pub const UNUSED: Key = Key(u64::MAX >> 1);
+
+    /// Where its text is, unless the word is the whole value and means the same everywhere.
+    #[inline]
+    pub fn long_text(self) -> Option<usize> {
+        (self.0 & 3 == 3 && self != Self::NULL).then_some((self.0 >> 2) as usize)
+    }
+
+    /// The text of the value that [`Keys::pack`] put at the start of these bytes, which it passes.
+    pub fn unpack(packed: &mut &[u8]) -> Option<String> {
+        let (word, rest) = packed.split_first_chunk().expect("a packed key starts with a word");
+        let key = Key(u64::from_le_bytes(*word));
+        let text;
+        (text, *packed) = rest.split_at(key.long_text().unwrap_or(0));
+        if key.long_text().is_some() {
+            Some(bytes_as_text(text).into_owned())
+        } else {
+            Keys::default().text(key)
+        }
+    }
+
+    #[inline]
+    fn integer(value: i64) -> Option<Key> {
+        value.checked_mul(2).map(|doubled| Key(doubled as u64))
+    }
+}
+
+/// The integer that is written exactly so: `7`, but not `007`, `+7` or `-0`.
+#[inline]
+fn canonical_integer(text: &[u8]) -> Option<i64> {
+    if !matches!(text.first()?, b'-'..=b'9') {
+        return None;
+    }
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if !matches!(digits.first()?, b'1'..=b'9') || digits.len() > 19 {
+        return (text == b"0").then_some(0);
+    }
+    let size = digits
+        .iter()
+        .try_fold(0u64, |size, digit| digit.is_ascii_digit().then(|| size * 10 + u64::from(digit - b'0')))?;
+    i64::try_from(size).ok().map(|size| if digits.len() < text.len() { -size } else { size })
+}
+
+/// A column of keys, with the long texts of every batch so far.
+#[derive(Clone, Debug, Default)]
+pub struct Keys {
+    pub rows: Vec<Key>,
+    texts: Interner,
+    seldom_repeats: bool,
+}
+
+pub enum KeyValue<'a> {
+    Null,
+    Integer(i64),
+    Short([u8; 8], usize),
+    Long(&'a [u8]),
+}
+
+impl Keys {
+    /// With `seldom_repeats`, equal long texts get different keys.
+    pub fn new(seldom_repeats: bool) -> Self {
+        Self { seldom_repeats, ..Self::default() }
+    }
+
+    /// Of a value that is text. One that spells a time gets the key of that time.
+    #[inline(always)]
+    pub fn of_text(&mut self, text: &[u8]) -> Key {
+        if text.len() >= 8
+            && let Some(respelled) = respell_text(text)
+        {
+            return self.of_respelled(&respelled);
+        }
+        self.of_spelled(text)
+    }
+
+    /// Of text that may stand for a value of any type.
+    #[inline(always)]
+    pub fn of_untyped(&mut self, text: &[u8]) -> Key {
+        if let Some(key) = canonical_integer(text).and_then(Key::integer) {
+            return key;
+        }
+        match respell_untyped(text) {
+            Some(respelled) => self.of_respelled(&respelled),
+            None => self.of_spelled(text),
+        }
+    }
+
+    #[inline(never)]
+    fn of_respelled(&mut self, text: &str) -> Key {
+        self.of_spelled(text.as_bytes())
+    }
+
+    #[inline(always)]
+    fn of_spelled(&mut self, text: &[u8]) -> Key {
+        if let Some(key) = canonical_integer(text).and_then(Key::integer) {
+            return key;
+        }
+        let bytes = match text.len() {
+            // Two loads that overlap, in place of a copy of unknown length.
+            length @ 4..=7 => {
+                let load = |start: usize| {
+                    u64::from(u32::from_le_bytes([
+                        text[start],
+                        text[start + 1],
+                        text[start + 2],
+                        text[start + 3],
+                    ]))
+                };
+                load(0) | load(length - 4) << (8 * (length - 4))
+            }
+            0..=3 => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
+            _ => return self.of_long_text(text),
+        };
+        Key(bytes << 8 | (text.len() as u64) << 2 | 1)
+    }
+
+    #[inline(never)]
+    fn of_long_text(&mut self, text: &[u8]) -> Key {
+        let number = if self.seldom_repeats {
+            self.texts.push(text)
+        } else {
+            self.texts.intern(text, Interner::hash(text))
+        };
+        Key((number as u64) << 2 | 3)
+    }
+
+    #[inline(always)]
+    pub fn of_integer(&mut self, value: i128) -> Key {
+        i64::try_from(value).ok().and_then(Key::integer).unwrap_or_else(|| self.of_long_integer(value))
+    }
+
+    #[cold]
+    fn of_long_integer(&mut self, value: i128) -> Key {
+        self.of_long_text(value.to_string().as_bytes())
+    }
+
+    /// Replaces the rows with `count` that `fill` writes, using these keys to make them.
+    pub fn fill<T>(&mut self, count: usize, fill: impl FnOnce(&mut Keys, &mut [Key]) -> T) -> T {
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.resize(count, Key::NULL);
+        let outcome = fill(self, &mut rows);
+        self.rows = rows;
+        outcome
+    }
+
+    /// Appends the value in a form that means the same without these keys; [`Key::unpack`] reads it.
+    #[inline]
+    pub fn pack(&self, key: Key, packed: &mut Vec<u8>) {
+        match key.long_text().map(|number| self.texts.get(number)) {
+            Some(text) => {
+                packed.extend(((text.len() as u64) << 2 | 3).to_le_bytes());
+                packed.extend_from_slice(text);
+            }
+            None => packed.extend(key.0.to_le_bytes()),
+        }
+    }
+
+    /// About how much memory the long texts take.
+    pub fn text_bytes(&self) -> usize {
+        self.texts.bytes.capacity() + size_of::<usize>() * self.texts.ends.capacity()
+    }
+
+    /// The key that rows with exactly this text have, unless it is long and no row has had it.
+    pub fn find(&self, text: &[u8]) -> Option<Key> {
+        let key = Keys::new(true).of_spelled(text);
+        if key.long_text().is_none() {
+            return Some(key);
+        }
+        let number =
+            self.texts.index.find(Interner::hash(text), |&number| self.texts.get(number as usize) == text)?;
+        Some(Key(u64::from(*number) << 2 | 3))
+    }
+
+    /// The key here for the same value as `key` in `other`.
+    #[inline]
+    pub fn adopt(&mut self, key: Key, other: &Keys) -> Key {
+        key.long_text().map_or(key, |number| self.of_long_text(other.texts.get(number)))
+    }
+
+    #[inline]
+    pub fn value(&self, key: Key) -> KeyValue<'_> {
+        match key.long_text() {
+            Some(number) => KeyValue::Long(self.texts.get(number)),
+            None if key == Key::NULL => KeyValue::Null,
+            None if key.0 & 1 == 0 => KeyValue::Integer(key.0 as i64 >> 1),
+            None => KeyValue::Short((key.0 >> 8).to_le_bytes(), (key.0 >> 2 & 7) as usize),
+        }
+    }
+
+    pub fn text(&self, key: Key) -> Option<String> {
+        match self.value(key) {
+            KeyValue::Null => None,
+            KeyValue::Integer(value) => Some(value.to_string()),
+            KeyValue::Short(bytes, length) => Some(bytes_as_text(&bytes[..length]).into_owned()),
+            KeyValue::Long(bytes) => Some(bytes_as_text(bytes).into_owned()),
+        }
+    }
+}
+
+/// The keys of values that are slow to write out, such as dates, by their bits. It serves one [`Keys`].
+#[derive(Default)]
+pub struct RememberedKeys {
+    /// Some of `known`, each in the one slot that its bits hash to, which is quicker to look in.
+    recent: Vec<(i64, Key)>,
+    known: HashTable<(i64, Key)>,
+}
+
+impl RememberedKeys {
+    const MOST: usize = 1 << 16;
+    const RECENT_BITS: u32 = 12;
+
+    /// `text` is called only for bits that are new.
+    #[inline(always)]
+    pub fn key(&mut self, bits: i64, keys: &mut Keys, text: impl FnOnce(i64) -> Option<String>) -> Key {
+        // The high half is folded in, since a float of a small integer has nothing in the low one.
+        let slot = ((bits as u64 ^ bits as u64 >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - Self::RECENT_BITS))
+            as usize;
+        match self.recent.get(slot) {
+            Some(&(recent, key)) if recent == bits && key != Key::UNUSED => key,
+            _ => self.look_further(bits, slot, keys, text),
+        }
+    }
+
+    #[inline(never)]
+    fn look_further(
+        &mut self,
+        bits: i64,
+        slot: usize,
+        keys: &mut Keys,
+        text: impl FnOnce(i64) -> Option<String>,
+    ) -> Key {
+        let key = match self.known.find(scramble(bits as u64), |known| known.0 == bits) {
+            Some(known) => known.1,
+            None => self.add(bits, text(bits), keys),
+        };
+        self.recent.resize(1 << Self::RECENT_BITS, (0, Key::UNUSED));
+        self.recent[slot] = (bits, key);
+        key
+    }
+
+    fn add(&mut self, bits: i64, text: Option<String>, keys: &mut Keys) -> Key {
+        if self.known.len() >= Self::MOST {
+            self.known.clear();
+        }
+        let key = text.map_or(Key::NULL, |text| keys.of_spelled(text.as_bytes()));
+        self.known.insert_unique(scramble(bits as u64), (bits, key), |known| scramble(known.0 as u64));
+        key
+    }
+}

@@ -1,0 +1,39 @@
+//! Runs a job over the chunks of some inputs, on every thread. It knows no metric.
+
+mod memory;
+mod pipeline;
+#[cfg(test)]
+mod tests;
+mod workers;
+
+use std::fmt::Arguments;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub(crate) use memory::MemoryWatch;
+pub(crate) use pipeline::{Executor, Pass, Place};
+pub(crate) use workers::Workers;
+
+/// Hears how a scan is going, and can stop it. `()` does neither.
+pub trait Observer: Sync {
+    /// The size of the input as stored, if it is known.
+    fn start(&self, _total_bytes: Option<u64>) {}
+
+    /// Called from any thread.
+    fn advance(&self, _bytes: u64) {}
+
+    /// A line about something that was decided and not given: a format, a header, a column. Called
+    /// from any thread, and may hold text from the data.
+    fn settled(&self, _what: Arguments<'_>) {}
+
+    /// Called often, and only from the thread that began the scan.
+    fn is_cancelled(&self) -> bool {
+        false
+    }
+}
+
+impl Observer for () {}
+
+/// A panic stops the run anyway, so a lock that it poisoned needs no error of its own.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

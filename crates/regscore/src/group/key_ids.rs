@@ -1,0 +1,102 @@
+//! Numbers the distinct keys of a chunk from 0, in the order met.
+
+use regscore_core::prefetch;
+use regscore_io::Key;
+use regscore_io::values::GOLDEN_RATIO;
+
+/// A table this large no longer fits the nearest caches.
+const PREFETCHED_SLOTS: usize = 1 << 15;
+/// Rows by which a prefetch runs ahead.
+const LEAD: usize = 24;
+
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+struct Entry {
+    key: Key,
+    id: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct KeyIds {
+    slots: Vec<Entry>,
+    /// By id.
+    pub keys: Vec<Key>,
+}
+
+#[inline(always)]
+fn home(key: Key, slots: usize) -> usize {
+    ((u128::from(key.0.wrapping_mul(GOLDEN_RATIO)) * slots as u128) >> 64) as usize
+}
+
+impl KeyIds {
+    /// Appends each key's id.
+    pub fn extend(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
+        // In blocks, so that a key that one block adds is known to the next.
+        keys.chunks(1024).for_each(|keys| self.extend_by_block(ids, keys));
+    }
+
+    fn extend_by_block(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
+        if self.slots.is_empty() {
+            self.grow();
+        }
+        let start = ids.len();
+        match self.slots.len() {
+            ..PREFETCHED_SLOTS => self.look_up::<false>(ids, keys),
+            _ => self.look_up::<true>(ids, keys),
+        }
+        let ids = &mut ids[start..];
+        // Those that are new, or not in their first slot.
+        for (ids, keys) in ids.chunks_mut(16).zip(keys.chunks(16)) {
+            if ids.iter().fold(false, |any, &id| any | (id == u32::MAX)) {
+                let mut missed =
+                    ids.iter().rev().fold(0u32, |bits, &id| bits << 1 | u32::from(id == u32::MAX));
+                while missed != 0 {
+                    let row = missed.trailing_zeros() as usize;
+                    ids[row] = self.find_or_add(keys[row]);
+                    missed &= missed - 1;
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn look_up<const PREFETCH: bool>(&self, ids: &mut Vec<u32>, keys: &[Key]) {
+        let slots = &self.slots[..];
+        ids.extend(keys.iter().enumerate().map(|(row, &key)| {
+            if PREFETCH && let Some(&later) = keys.get(row + LEAD) {
+                prefetch(slots.as_ptr().wrapping_add(home(later, slots.len())));
+            }
+            let Entry { key: found, id } = slots[home(key, slots.len())];
+            std::hint::select_unpredictable(found == key, id, u32::MAX)
+        }));
+    }
+
+    fn find_or_add(&mut self, key: Key) -> u32 {
+        let mut index = home(key, self.slots.len());
+        loop {
+            let Entry { key: found, id } = self.slots[index];
+            match id {
+                u32::MAX => break,
+                _ if found == key => return id,
+                _ => index = if index + 1 == self.slots.len() { 0 } else { index + 1 },
+            }
+        }
+        let id = self.keys.len() as u32;
+        self.slots[index] = Entry { key, id };
+        self.keys.push(key);
+        if self.slots.len() < wanted_slots(self.keys.len()) {
+            self.grow();
+        }
+        id
+    }
+
+    fn grow(&mut self) {
+        self.slots = vec![Entry { key: Key::UNUSED, id: u32::MAX }; wanted_slots(2 * self.keys.len() + 4)];
+        std::mem::take(&mut self.keys).into_iter().for_each(|key| _ = self.find_or_add(key));
+    }
+}
+
+/// A collision costs a second look, so a table is very sparse while that is cheap.
+fn wanted_slots(keys: usize) -> usize {
+    (64 * keys).min(2 * keys + (1 << 13))
+}

@@ -1,0 +1,123 @@
+//! From a state to its report, its gates and its files.
+
+use regscore_core::report::Note;
+use regscore_core::wording::counted;
+use regscore_core::{MAX_SEGMENTS, MAX_SETS, Opt, Report, ReportOptions, State, say, wire};
+use regscore_io::{Error, Result};
+
+use super::output_file::Outputs;
+use super::pooling;
+use crate::output;
+use crate::request::ReportChoices;
+use crate::scan::nothing_meets_filters;
+use crate::stages::{too_many_segments, too_many_sets};
+
+#[non_exhaustive]
+pub struct Outcome {
+    pub report: Report,
+    pub state: State,
+    /// The size of the input as stored, and its rows, scored or not.
+    pub bytes_read: u64,
+    pub rows_read: u64,
+}
+
+/// For a state that was made elsewhere.
+pub(crate) fn report_on(mut state: State, choices: &ReportChoices) -> Result<Outcome> {
+    let outputs = Outputs::check(choices, [], [])?;
+    pooling::check_model_values(&mut state)?;
+    conclude(state, choices, Vec::new(), outputs)
+}
+
+pub(super) fn conclude(
+    mut state: State,
+    choices: &ReportChoices,
+    notes: Vec<Note>,
+    outputs: Outputs,
+) -> Result<Outcome> {
+    check_features(choices, state.settings.models.len())?;
+    check_sets(&state)?;
+    if !choices.options.features.is_empty() {
+        state.features.clone_from(&choices.options.features);
+    }
+    let mut report =
+        Report::new(&state, &ReportOptions { features: state.features.clone(), ..choices.options.clone() });
+    report.notes.extend(notes);
+    for gate in &choices.gates {
+        let results = gate.apply(&report)?;
+        report.gates.extend(results);
+    }
+    outputs.write(|| output::html(&report).into_bytes(), || wire::encode(&state))?;
+    Ok(Outcome { report, state, bytes_read: 0, rows_read: 0 })
+}
+
+pub(super) fn check_features(choices: &ReportChoices, models: usize) -> Result<()> {
+    match choices.options.features.len() {
+        given if given > 1 && given != models => Err(Error::new(say!(
+            Opt::Features,
+            format!(" is given {given} times, for {}", counted(models as u64, "model"))
+        ))
+        .hint(say!("Give it once for all models, or once for each ", Opt::Predicted, "."))),
+        _ => Ok(()),
+    }
+}
+
+fn check_sets(state: &State) -> Result<()> {
+    let scored: Vec<_> = state.sets.iter().filter(|set| set.rows() > 0).map(|set| &*set.name).collect();
+    if scored.is_empty() {
+        let error = nothing_to_score(state, None);
+        return Err(if state.inputs.is_empty() {
+            error
+        } else {
+            error.in_file(&describe(state.inputs.iter().map(|input| &*input.name)))
+        });
+    }
+    match &state.train_value {
+        _ if state.sets.len() > MAX_SETS => Err(too_many_sets()),
+        _ if state.sets.iter().map(|set| set.segments.keys().len()).sum::<usize>() > MAX_SEGMENTS => {
+            Err(too_many_segments())
+        }
+        Some(name) if !scored.contains(&&**name) => Err(Error::new(say!(
+            Opt::TrainValue,
+            format!(" names the set {name:?}, which has no row to score")
+        ))
+        .hint(format!("The sets with rows are {}.", scored.join(", ")))),
+        _ => Ok(()),
+    }
+}
+
+/// For the whole run, or for one set.
+pub(super) fn nothing_to_score(state: &State, set: Option<&str>) -> Error {
+    let sets = state.sets.iter().filter(|kept| set.is_none_or(|name| name == kept.name));
+    let skipped = sets.map(|set| set.models[0].skipped).sum();
+    if skipped == 0 && state.filtered != Default::default() {
+        let filters: Vec<_> = state.settings.filters.iter().map(ToString::to_string).collect();
+        return nothing_meets_filters(
+            &set.map_or("no row".into(), |name| format!("no row of the {name} set")),
+            &filters,
+        );
+    }
+    let error = Error::new(
+        set.map_or("there is no row to score".into(), |name| format!("the {name} set has no row to score")),
+    );
+    match (state.unmatched, skipped) {
+        (Some(unmatched), _) if unmatched.predictions >= skipped.max(1) => {
+            error.hint("No id has a label. Ids match by value, but 7 does not meet 007.")
+        }
+        (_, 0) => error.hint("It has no rows at all; check the step that wrote it."),
+        _ => error.hint(format!(
+            "Every row was skipped ({}): it has no {:?}, a weight of 0, or no usable prediction.",
+            counted(skipped, "row"),
+            state.settings.models[0].actual
+        )),
+    }
+}
+
+/// `a.csv`, or `a.csv and 3 more files`.
+pub(super) fn describe<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter();
+    let first = names.next().unwrap_or_default();
+    match names.count() {
+        0 => first.into(),
+        more => format!("{first} and {}", counted(more as u64, "more file")),
+    }
+}

@@ -1,0 +1,69 @@
+//! Scans the data once and reports on it. What can be refused before the scan is.
+
+use regscore_core::State;
+use regscore_core::report::{Note, NoteKind};
+use regscore_core::sets::is_training;
+use regscore_io::{Error, Input, Result};
+
+use super::output_file::Outputs;
+use super::pooling;
+use super::report::{Outcome, check_features, conclude, describe, nothing_to_score};
+use crate::exec::Observer;
+use crate::plan::Plan;
+use crate::request::ScoreOptions;
+use crate::scan::Scan;
+
+pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<Outcome> {
+    let outputs = Outputs::check(&options.report, options.all_inputs(), options.all_inputs())?;
+    let scan = Scan::plan(options, observer)?;
+    check_gates(options, scan.planned())?;
+    let hints: Vec<_> =
+        scan.planned().program.conditions.iter().filter_map(|condition| condition.hint.clone()).collect();
+
+    let scanned = scan.run(observer)?;
+    let mut state = scanned.state;
+    check_rows(options, &state).map_err(|error| hints.into_iter().fold(error, Error::hint))?;
+    pooling::check_inputs(&state, &scanned.digests, options)?;
+    pooling::check_model_values(&mut state)?;
+
+    let mut notes = Vec::new();
+    let empty_files: Vec<_> =
+        options.all_inputs().filter(|input| input.size() == Some(0)).map(Input::name).collect();
+    if !empty_files.is_empty() {
+        let message = format!("Passed over, with no bytes at all: {}.", describe(empty_files));
+        notes.push(Note { kind: NoteKind::EmptyFile, message });
+    }
+    let outcome = conclude(state, &options.report, notes, outputs)?;
+    Ok(Outcome { bytes_read: scanned.bytes_read, rows_read: scanned.rows_read, ..outcome })
+}
+
+fn check_gates(options: &ScoreOptions, plan: &Plan) -> Result<()> {
+    let report = &options.report;
+    check_features(report, plan.settings.models.len())?;
+    for gate in &report.gates {
+        gate.check_run(!report.options.features.is_empty(), !plan.by.is_empty())?;
+        if let Some(sets) = plan.known_sets() {
+            let training = sets.iter().copied().find(|set| is_training(set, options.train_value.as_deref()));
+            gate.check_sets(&sets, training)?;
+        }
+    }
+    Ok(())
+}
+
+/// The run must have rows, and so must each set that an option names.
+fn check_rows(options: &ScoreOptions, state: &State) -> Result<()> {
+    let mut named = options.named_by.clone();
+    named.dedup();
+    for option in named {
+        if !state.sets.iter().any(|set| set.name == option.name() && set.rows() > 0) {
+            let inputs =
+                options.inputs.iter().zip(&options.named_by).filter(|(_, named_by)| **named_by == option);
+            return Err(nothing_to_score(state, Some(option.name()))
+                .in_file(&describe(inputs.map(|(input, _)| input.name()))));
+        }
+    }
+    if state.sets.iter().all(|set| set.rows() == 0) {
+        return Err(nothing_to_score(state, None).in_file(&describe(options.inputs.iter().map(Input::name))));
+    }
+    Ok(())
+}

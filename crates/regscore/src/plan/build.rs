@@ -1,0 +1,396 @@
+//! Makes the plan.
+
+use std::cell::Cell;
+use std::collections::HashSet;
+
+use regscore_core::sets::POOLED;
+use regscore_core::{Model, Opt, Settings, say};
+use regscore_io::{Columns, Error, Input, Kind, Meaning, ReadOptions, Result, probe};
+
+use super::catalog::Catalog;
+use super::expression::{Expression, Field, Scope};
+use super::inputs::Part;
+use super::models::{self, Target};
+use super::names::may_name_models;
+use super::program::{KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
+use super::sets::automatic_column;
+use super::settled::Settled;
+use super::{condition, day_order};
+use crate::request::{LabelOptions, ScoreOptions, Split};
+
+/// Past this many values in its opening rows, a column called `model` is no list of contestants.
+const MOST_OPENING_MODELS: usize = 256;
+const MOST_MODEL_COLUMNS: usize = 4;
+
+/// All that a scan needs to know. Nothing changes it once it is made.
+pub(crate) struct Plan {
+    pub parts: Vec<Part>,
+    pub program: Program,
+    pub settings: Settings,
+    pub targets: Vec<Target>,
+    pub weight: Option<NumberId>,
+    pub by: Vec<KeyId>,
+    pub shown: Vec<Shown>,
+    /// The column that gives the sets. Beside named sets, one of the labels' that must not contradict them.
+    pub split: Option<KeyId>,
+    /// The first input's column of sets, if sets are looked for; `None` also where it has none.
+    pub found_split: Option<String>,
+    /// The first input's columns, lower-cased.
+    pub known_columns: HashSet<String>,
+    /// The columns whose values may be models that were run on the same rows.
+    pub model_columns: Vec<KeyId>,
+    /// Whether inputs may be such models.
+    pub compares_actuals: bool,
+    pub labels: Option<LabelPlan>,
+}
+
+/// The pass over the labels.
+pub(crate) struct LabelPlan {
+    /// Its conditions are those that the labels can answer by themselves.
+    pub program: Program,
+    /// Its columns that the join hands on, in the order in which the main program reads them.
+    pub numbers: Vec<NumberId>,
+    pub keys: Vec<KeyId>,
+    pub known_columns: HashSet<String>,
+}
+
+/// A plan, and the inputs that were opened to make it, each with its place in its list.
+pub(crate) struct Planned {
+    pub plan: Plan,
+    pub first: (usize, Columns),
+    pub first_labels: Option<(usize, Columns)>,
+}
+
+pub(crate) fn plan(options: &ScoreOptions, parts: Vec<Part>) -> Result<Planned> {
+    let inputs: Vec<_> = parts.iter().map(|part| part.input.clone()).collect();
+    let (mut plan, first, first_labels) = match &options.labels {
+        None => {
+            let (first, plan) =
+                first_that_fits(&inputs, &options.read, |own| lay_out(options, &parts, own, None))?;
+            (plan, first, None)
+        }
+        Some(labels) => {
+            check_sides(options, labels)?;
+            // The header of each side is the line that has the id.
+            let has_ids = |columns: &Columns| {
+                labels
+                    .on
+                    .iter()
+                    .try_for_each(|text| Expression::parse(text, &[(Side::Own, columns)]).map(drop))
+            };
+            let (first, ()) = first_that_fits(&inputs, &options.read, has_ids)?;
+            let (first_labels, ()) = first_that_fits(&labels.inputs, &options.read, has_ids)?;
+            let mut plan = lay_out(options, &parts, &first.1, Some(&first_labels.1))?;
+            day_order::settle(
+                &mut plan.program,
+                Side::Joined,
+                &first_labels.1,
+                &labels.inputs,
+                &options.read,
+            )?;
+            plan.labels = Some(label_plan(options, labels, &plan.program, &first_labels.1)?);
+            check_not_its_own_labels(options, labels, &plan.settings)?;
+            (plan, first, Some(first_labels))
+        }
+    };
+    day_order::settle(&mut plan.program, Side::Own, &first.1, &inputs, &options.read)?;
+    Ok(Planned { plan: Plan { parts, ..plan }, first, first_labels })
+}
+
+/// The first input that has columns. A part of JSON Lines lacks the keys that are null all through
+/// it, so there it is the first in which `find` finds its columns.
+fn first_that_fits<T>(
+    inputs: &[Input],
+    options: &ReadOptions,
+    find: impl Fn(&Columns) -> Result<T>,
+) -> Result<((usize, Columns), T)> {
+    let mut first_error = None;
+    for (index, input) in inputs.iter().enumerate() {
+        let Some(headers) = probe(input, options)? else { continue };
+        let is_open_ended = Cell::new(false);
+        let settled = headers.settle(|columns| {
+            is_open_ended.set(columns.is_open_ended());
+            find(columns)
+        });
+        match settled {
+            Ok((columns, found)) => return Ok(((index, columns), found)),
+            Err(error) => _ = first_error.get_or_insert(error),
+        }
+        if !is_open_ended.get() || input.size().is_none() {
+            break;
+        }
+    }
+    let empty = || {
+        Error::new("there is no row to score: every file is empty")
+            .hint("Check the step that wrote them.")
+            .in_file(inputs[0].name())
+    };
+    Err(first_error.unwrap_or_else(empty))
+}
+
+/// A plan but for its parts and labels. It has no effects, so it can be tried on each line that may be the header.
+fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option<&Columns>) -> Result<Plan> {
+    let mut catalog = Catalog::default();
+    let mut scope = vec![(Side::Own, own)];
+    scope.extend(labels.map(|labels| (Side::Joined, labels)));
+
+    for text in options.labels.iter().flat_map(|labels| &labels.on) {
+        let id = catalog.key(text, &scope[..1], KeySource::ReadAsId)?;
+        catalog.program.ids.push(id);
+    }
+    let weight = options.weight.as_ref().map(|text| catalog.number(text, &scope)).transpose()?;
+    let named_split = match &options.split {
+        Split::Column(text) => Some(catalog.key(text, &scope, KeySource::Read)?),
+        _ => None,
+    };
+    let taken: Vec<_> = catalog.program.ids.iter().copied().chain(named_split).collect();
+    let models = models::choose(options, own, labels, &mut catalog, (weight, &taken))?;
+    let by = options
+        .by
+        .iter()
+        .map(|text| catalog.key(text, &scope, KeySource::Read))
+        .collect::<Result<Vec<_>>>()?;
+    let (shown, show) =
+        options.show.iter().map(|text| catalog.shown(text, &scope)).collect::<Result<(Vec<_>, Vec<_>)>>()?;
+    for text in &options.conditions {
+        let condition = condition::parse(text, &scope, &mut catalog)?;
+        catalog.program.conditions.push(condition);
+    }
+
+    let found_split =
+        if options.split == Split::Automatic { automatic_field(options, &scope)? } else { None };
+    // Beside named sets each input has its own guard, which its binding finds.
+    let splitting = found_split.filter(|field| field.side == Side::Joined || parts[0].set.is_none());
+    let split = named_split.or_else(|| splitting.map(|field| catalog.read_key(field, KeySource::Read)));
+
+    let tells_models_apart = |id: &KeyId| {
+        let column = catalog.program.key(*id);
+        let is_of_path = column.source == KeySource::File
+            || own
+                .find(&column.name)
+                .is_ok_and(|found| found.is_some_and(|found| own.hive_key(found).is_some()));
+        is_of_path || may_name_models(&column.name)
+    };
+    // With labels, the rows of a second model are repeated ids.
+    let may_pool_models = options.split != Split::Never
+        && labels.is_none()
+        && !by.iter().chain(&named_split).any(tells_models_apart);
+    let model_fields = match &options.purpose.part_with_model_columns {
+        Some(names) => names.iter().map(|name| own.require(name)).collect::<Result<_>>()?,
+        None if may_pool_models => model_columns(own, &catalog.program),
+        None => Vec::new(),
+    };
+    let as_key =
+        |index| catalog.read_key(Field { side: Side::Own, columns: own, index }, KeySource::ReadIfThere);
+    let model_columns = model_fields.into_iter().map(as_key).collect();
+
+    let program = catalog.program;
+    if options.purpose.part_with_model_columns.is_some()
+        && program.keys.iter().any(|key| key.source == KeySource::File)
+    {
+        return Err(Error::new("the column file is an input's path, and these rows have none")
+            .hint("Add a column that says where each row came from."));
+    }
+    let name = |id: NumberId| program.number(id).name.clone();
+    Ok(Plan {
+        parts: Vec::new(),
+        settings: Settings {
+            models: models
+                .iter()
+                .map(|&(actual, predicted)| Model { actual: name(actual), predicted: name(predicted) })
+                .collect(),
+            weight: weight.map(name),
+            filters: program.conditions.iter().map(|condition| condition.filter.clone()).collect(),
+            by: by.iter().map(|&id| program.key(id).name.clone()).collect(),
+            show,
+            ..options.extras.clone()
+        },
+        targets: models::targets(&models),
+        weight,
+        by,
+        shown,
+        split,
+        found_split: found_split.map(|field| field.name().into()),
+        known_columns: lower_cased(own),
+        model_columns,
+        compares_actuals: may_pool_models
+            && (options.report.save.is_some()
+                || parts.windows(2).any(|pair| pair[0].set == pair[1].set)
+                || parts.len() > 3),
+        labels: None,
+        program,
+    })
+}
+
+fn lower_cased(columns: &Columns) -> HashSet<String> {
+    columns.names().map(|name| name.trim().to_lowercase()).collect()
+}
+
+fn automatic_field<'a>(options: &ScoreOptions, scope: &Scope<'a>) -> Result<Option<Field<'a>>> {
+    let label_inputs = options.labels.as_ref().map_or(&[][..], |labels| &labels.inputs);
+    for (&(side, columns), inputs) in scope.iter().zip([&options.inputs, label_inputs]) {
+        if let Some(index) = automatic_column(columns, inputs, |_| true)? {
+            return Ok(Some(Field { side, columns, index }));
+        }
+    }
+    Ok(None)
+}
+
+fn model_columns(columns: &Columns, program: &Program) -> Vec<usize> {
+    let is_model_column = |&column: &usize| {
+        let name = columns.name(column);
+        if !may_name_models(name) || program.numbers.iter().any(|number| number.name == name) {
+            return false;
+        }
+        matches!(columns.kind(column), Kind::Text | Kind::Untyped | Kind::Integer)
+            && columns.opening_values(column).collect::<HashSet<_>>().len() <= MOST_OPENING_MODELS
+    };
+    (0..columns.count()).filter(is_model_column).take(MOST_MODEL_COLUMNS).collect()
+}
+
+/// A program of the conditions that these columns can answer by themselves.
+pub(crate) fn conditions_on(columns: &Columns, conditions: &[String]) -> Program {
+    with_conditions(Catalog::default(), columns, conditions)
+}
+
+fn with_conditions(mut catalog: Catalog, columns: &Columns, conditions: &[String]) -> Program {
+    for text in conditions {
+        let mut trial = Catalog { program: catalog.program.clone() };
+        // The column `file` is of the predictions, and a file may have a real one of that name.
+        if let Ok(condition) = condition::parse(text, &[(Side::Own, columns)], &mut trial)
+            && trial.program.keys.iter().all(|key| key.source != KeySource::File)
+        {
+            trial.program.conditions.push(condition);
+            catalog = trial;
+        }
+    }
+    catalog.program
+}
+
+fn label_plan(
+    options: &ScoreOptions,
+    labels: &LabelOptions,
+    main: &Program,
+    columns: &Columns,
+) -> Result<LabelPlan> {
+    let mut catalog = Catalog::default();
+    for text in &labels.on {
+        let id = catalog.key(text, &[(Side::Own, columns)], KeySource::ReadAsId)?;
+        if catalog.program.key(id).source == KeySource::File {
+            return Err(Error::new(
+                "the column file is the path of the predictions, so it can't be an id of the labels",
+            ));
+        }
+        catalog.program.ids.push(id);
+    }
+    let field = |name: &str| columns.require(name).map(|index| Field { side: Side::Own, columns, index });
+    let (mut numbers, mut keys) = (Vec::new(), Vec::new());
+    for (id, meaning) in main.number_reads(Side::Joined) {
+        numbers.push(catalog.read_number(field(&main.number(id).name)?, meaning));
+    }
+    for id in main.key_reads(Side::Joined) {
+        keys.push(catalog.read_key(field(&main.key(id).name)?, KeySource::Read));
+    }
+    let mut program = with_conditions(catalog, columns, &options.conditions);
+    day_order::settle(&mut program, Side::Own, columns, &labels.inputs, &options.read)?;
+    Ok(LabelPlan { program, numbers, keys, known_columns: lower_cased(columns) })
+}
+
+fn on_both_sides<'a>(options: &'a ScoreOptions, labels: &LabelOptions) -> Option<&'a Input> {
+    let labels: HashSet<_> = labels.inputs.iter().filter_map(Input::identity).collect();
+    options.inputs.iter().find(|input| input.identity().is_some_and(|identity| labels.contains(&identity)))
+}
+
+fn check_sides(options: &ScoreOptions, labels: &LabelOptions) -> Result<()> {
+    match on_both_sides(options, labels) {
+        Some(both) if both.size().is_none() => Err(Error::new(
+            "a pipe can be read only once, so it can't be both the predictions and the labels",
+        )
+        .hint("Give one of them as a file.")
+        .in_file(both.name())),
+        _ => Ok(()),
+    }
+}
+
+fn check_not_its_own_labels(
+    options: &ScoreOptions,
+    labels: &LabelOptions,
+    settings: &Settings,
+) -> Result<()> {
+    let is_guessed = options.actual.is_empty() || options.predicted.is_empty();
+    match on_both_sides(options, labels) {
+        Some(both) if is_guessed && settings.models.iter().any(|model| model.actual == model.predicted) => {
+            Err(Error::new("it is given as both the predictions and the labels")
+                .hint(say!(
+                    "Give ",
+                    Opt::Labels,
+                    " the file of actual values, or name both columns with ",
+                    Opt::Actual,
+                    " and ",
+                    Opt::Predicted,
+                    "."
+                ))
+                .in_file(both.name()))
+        }
+        _ => Ok(()),
+    }
+}
+
+impl Plan {
+    pub fn settled(&self) -> Settled {
+        let (actual, predicted) =
+            self.settings.models.iter().map(|model| (model.actual.clone(), model.predicted.clone())).unzip();
+        let name = |id: KeyId| self.program.key(id).name.clone();
+        Settled {
+            actual,
+            predicted,
+            split: self.split.map(name).or(self.found_split.clone()),
+            model_columns: self.model_columns.iter().copied().map(name).collect(),
+        }
+    }
+
+    /// The sets, in the order of the inputs, unless a column gives them.
+    pub fn known_sets(&self) -> Option<Vec<&str>> {
+        let mut sets = Vec::new();
+        for part in &self.parts {
+            let set = part.set.as_deref().or(self.split.is_none().then_some(POOLED))?;
+            if !sets.contains(&set) {
+                sets.push(set);
+            }
+        }
+        Some(sets)
+    }
+
+    /// The columns of an input's fingerprint, each once: the predictions, any weight, then the actuals.
+    pub fn fingerprinted(&self) -> Vec<NumberId> {
+        let mut models: Vec<_> =
+            self.targets.iter().flat_map(|target| target.models.iter().copied()).collect();
+        models.sort_by_key(|&(model, _)| model);
+        let mut columns = Vec::new();
+        for id in models
+            .into_iter()
+            .map(|(_, id)| id)
+            .chain(self.weight)
+            .chain(self.targets.iter().map(|target| target.actual))
+        {
+            if !columns.contains(&id) {
+                columns.push(id);
+            }
+        }
+        columns
+    }
+
+    /// The columns that are read to be scored: each actual and prediction, or what it is worked out from.
+    pub fn scored_reads(&self) -> Vec<NumberId> {
+        let mut reads = Vec::new();
+        for target in &self.targets {
+            for id in std::iter::once(target.actual).chain(target.models.iter().map(|model| model.1)) {
+                reads.extend(self.program.reads_behind(id));
+            }
+        }
+        reads.sort_by_key(|id| id.0);
+        reads.dedup();
+        reads.retain(|&id| matches!(self.program.number(id).source, NumberSource::Read(Meaning::Number)));
+        reads
+    }
+}

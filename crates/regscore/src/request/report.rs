@@ -1,0 +1,37 @@
+use std::path::PathBuf;
+
+use regscore_core::gates::Gate;
+use regscore_core::{Opt, ReportOptions};
+use regscore_io::Result;
+
+use super::typed::{Request, whole_number};
+
+/// What to do with a state once there is one.
+#[derive(Clone, Debug)]
+pub(crate) struct ReportChoices {
+    pub options: ReportOptions,
+    pub gates: Vec<Gate>,
+    pub html: Option<PathBuf>,
+    pub save: Option<PathBuf>,
+}
+
+impl ReportChoices {
+    pub fn new(request: &Request) -> Result<Self> {
+        let usual = ReportOptions::default();
+        Ok(Self {
+            options: ReportOptions {
+                features: request.parse_all(Opt::Features, whole_number)?,
+                margin: request.parse(Opt::Margin, ReportOptions::parse_margin)?.unwrap_or(usual.margin),
+                min_rows: request.parse(Opt::MinRows, whole_number)?.unwrap_or(usual.min_rows),
+                spelling: request.spelling,
+            },
+            gates: [
+                request.parse_all(Opt::Require, Gate::require)?,
+                request.parse_all(Opt::FailOn, Gate::fail_on)?,
+            ]
+            .concat(),
+            html: request.path(Opt::Html),
+            save: request.path(Opt::Save),
+        })
+    }
+}

@@ -1,0 +1,209 @@
+use std::num::NonZeroUsize;
+
+use regscore_core::gates::Gate;
+use regscore_core::metrics::DEFAULT_METRICS;
+use regscore_core::{Opt, OptionalMetric, Settings, say};
+use regscore_io::{Error, Input, ReadOptions, Result};
+
+use super::report::ReportChoices;
+use super::typed::{Data, Request, whole_number};
+
+const MOST_WORST: usize = 1_000_000;
+/// Segments and bins are built up anew in each chunk, so with them there should be fewer chunks.
+const LONG_CHUNK_FACTOR: usize = 4;
+
+/// What a scan reads and keeps.
+pub(crate) struct ScoreOptions {
+    pub inputs: Vec<Input>,
+    /// For each input, the option that named its set. Empty where none did.
+    pub named_by: Vec<Opt>,
+    pub labels: Option<LabelOptions>,
+    /// Guessed if empty. One for all predictions, or one for each.
+    pub actual: Vec<String>,
+    /// Guessed if empty.
+    pub predicted: Vec<String>,
+    pub weight: Option<String>,
+    pub conditions: Vec<String>,
+    pub show: Vec<String>,
+    pub by: Vec<String>,
+    pub split: Split,
+    pub train_value: Option<String>,
+    pub skip_missing: bool,
+    pub allow_repeats: bool,
+    /// The settings that name no column.
+    pub extras: Settings,
+    pub purpose: Purpose,
+    pub threads: Option<NonZeroUsize>,
+    pub read: ReadOptions,
+    pub report: ReportChoices,
+}
+
+/// What a front end needs of a scan, beyond what its user asked for.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Purpose {
+    /// The page may be asked for once the data is gone.
+    pub keeps_plots: bool,
+    /// The rows are only part of an input, whose other parts must be read alike. So nothing is
+    /// guessed, and these are the columns that may name models.
+    pub part_with_model_columns: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Split {
+    /// By set words in the paths or in a column; train and test are never pooled.
+    Automatic,
+    Column(String),
+    Never,
+}
+
+pub(crate) struct LabelOptions {
+    pub inputs: Vec<Input>,
+    /// The id columns, which both sides have.
+    pub on: Vec<String>,
+    pub skip_unmatched: bool,
+}
+
+impl ScoreOptions {
+    pub fn new(request: &Request, purpose: Purpose) -> Result<Self> {
+        check_combination(request)?;
+        let report = ReportChoices::new(request)?;
+        let residuals = request.has(Opt::Residuals)
+            || report.html.is_some()
+            || report.gates.iter().any(Gate::needs_residuals);
+        let extras = Settings {
+            metrics: metrics(request, &report.gates)?,
+            residuals,
+            // A saved state must be able to draw the page later.
+            density: residuals && (report.html.is_some() || report.save.is_some() || purpose.keeps_plots),
+            worst: worst(request)?,
+            ..Settings::default()
+        };
+        let (by, conditions) = (request.texts(Opt::By), request.texts(Opt::Where));
+        let chunk_factor = if residuals || !by.is_empty() { LONG_CHUNK_FACTOR } else { 1 };
+        let usual = ReadOptions::default();
+        let read = ReadOptions {
+            delimiter: request.parse(Opt::Delimiter, ReadOptions::parse_delimiter)?,
+            decimal: request.parse(Opt::Decimal, str::parse)?,
+            quoting: request.parse(Opt::Quote, str::parse)?,
+            no_header: request.has(Opt::NoHeader),
+            row_names: request.has(Opt::RowNames),
+            missing: request.texts(Opt::Na),
+            statistics: !conditions.is_empty(),
+            mapping: request.mapping,
+            chunk_rows: usual.chunk_rows * chunk_factor,
+            chunk_bytes: usual.chunk_bytes * chunk_factor,
+        };
+        let threads = request.parse(Opt::Threads, |text| {
+            text.trim().parse().map_err(|_| "write a whole number, 1 or more".into())
+        })?;
+
+        let (mut inputs, mut named_by) = (Data::inputs(request.data(None))?, Vec::new());
+        for option in [Opt::Train, Opt::Valid, Opt::Test] {
+            let of_set = Data::inputs(request.data(Some(option)))?;
+            named_by.extend(std::iter::repeat_n(option, of_set.len()));
+            inputs.extend(of_set);
+        }
+        let labels = LabelOptions {
+            inputs: Data::inputs(request.data(Some(Opt::Labels)))?,
+            on: request.texts(Opt::On),
+            skip_unmatched: request.has(Opt::SkipUnmatched),
+        };
+        Ok(Self {
+            inputs,
+            named_by,
+            labels: request.has(Opt::Labels).then_some(labels),
+            actual: request.texts(Opt::Actual),
+            predicted: request.texts(Opt::Predicted),
+            weight: request.text(Opt::Weight),
+            conditions,
+            show: request.texts(Opt::Show),
+            by,
+            split: match request.text(Opt::Split) {
+                Some(column) => Split::Column(column),
+                None if request.has(Opt::NoSplit) => Split::Never,
+                None => Split::Automatic,
+            },
+            train_value: request.train_value(),
+            skip_missing: request.has(Opt::SkipMissing),
+            allow_repeats: request.has(Opt::AllowRepeats),
+            extras,
+            purpose,
+            threads,
+            read,
+            report,
+        })
+    }
+
+    pub fn all_inputs(&self) -> impl Iterator<Item = &Input> + Clone {
+        self.inputs.iter().chain(self.labels.iter().flat_map(|labels| &labels.inputs))
+    }
+}
+
+fn check_combination(request: &Request) -> Result<()> {
+    let has_named_sets = [Opt::Train, Opt::Valid, Opt::Test].into_iter().any(|option| request.has(option));
+    let has_inputs = request.data(None).next().is_some();
+    let sets = || say!(Opt::Train, ", ", Opt::Valid, " and ", Opt::Test);
+    Err(if !has_inputs && !has_named_sets {
+        Error::new("there is nothing to score").hint(say!("Give some data, or any of ", sets(), "."))
+    } else if has_inputs && has_named_sets {
+        Error::new(say!("some data is in no set, beside that of ", sets()))
+            .hint("Name the set of every input, or of none.")
+    } else if has_named_sets && request.has(Opt::Split) {
+        Error::new(say!(Opt::Split, " takes the sets from a column, and ", sets(), " from the files"))
+            .hint("Use one or the other.")
+    } else if request.has(Opt::Split) && request.has(Opt::NoSplit) {
+        Error::new(say!("give ", Opt::Split, " or ", Opt::NoSplit, ", not both"))
+    } else if request.has(Opt::Labels) && !request.has(Opt::On) {
+        Error::new("labels are matched by id, and no id column is named").hint(say!(
+            "Add ",
+            Opt::On.with_placeholder("COLUMN"),
+            "."
+        ))
+    } else if !request.has(Opt::Labels) && (request.has(Opt::On) || request.has(Opt::SkipUnmatched)) {
+        Error::new(say!(Opt::On, " and ", Opt::SkipUnmatched, " need ", Opt::Labels))
+    } else {
+        return Ok(());
+    })
+}
+
+fn worst(request: &Request) -> Result<usize> {
+    match request.parse(Opt::Worst, whole_number)?.unwrap_or(0) {
+        0 if request.has(Opt::Show) => {
+            Err(Error::new(say!(Opt::Show, " adds columns to the worst rows, and none are asked for"))
+                .hint(say!("Add ", Opt::Worst.with_number(10), ".")))
+        }
+        rows if rows > MOST_WORST => {
+            Err(Error::new(say!(Opt::Worst, format!(" takes at most {MOST_WORST} rows"))))
+        }
+        rows => Ok(rows),
+    }
+}
+
+/// Those that were asked for, each once under its first spelling, and those that the gates need.
+fn metrics(request: &Request, gates: &[Gate]) -> Result<Vec<OptionalMetric>> {
+    let mut metrics: Vec<OptionalMetric> = Vec::new();
+    for name in request.texts(Opt::Metric) {
+        if name.trim().eq_ignore_ascii_case("adjusted_r2") {
+            return Err(Error::new("adjusted R² comes with the number of features").hint(say!(
+                "Give ",
+                Opt::Features.with_placeholder("N"),
+                " in place of ",
+                Opt::Metric.with_text(name),
+                "."
+            )));
+        }
+        if DEFAULT_METRICS.iter().any(|default| default.metric.key.eq_ignore_ascii_case(name.trim())) {
+            continue;
+        }
+        let asked: OptionalMetric = name.parse::<OptionalMetric>().map_err(Error::new)?;
+        if !metrics.iter().any(|known| known.is_same_as(&asked)) {
+            metrics.push(asked);
+        }
+    }
+    for needed in gates.iter().filter_map(Gate::needed_metric) {
+        if metrics.iter().all(|kept| kept.formula != needed.formula) {
+            metrics.push(needed.clone());
+        }
+    }
+    Ok(metrics)
+}

@@ -1,0 +1,148 @@
+//! Adds up the chunks, in order.
+
+use std::collections::{BTreeMap, HashMap};
+
+use regscore_core::wire::fingerprint;
+use regscore_core::{Accumulator, InputRecord, MAX_SETS, Moments, Opt, State, say};
+use regscore_io::{Error, Result};
+
+use crate::exec::Place;
+use crate::plan::Plan;
+use crate::request::ScoreOptions;
+use crate::stages::join::{LabelTable, Unlabelled};
+use crate::stages::{Accumulated, Groupings, Totals, too_many_sets};
+
+pub(super) struct ChunkResult {
+    pub sets: Vec<Accumulated>,
+    /// For a named set: whether its own column of sets had training rows, and whether it had others.
+    pub kinds_of_set: [bool; 2],
+    pub unlabelled: Unlabelled,
+    pub totals: Totals,
+    pub filtered: u64,
+    /// Of the scored values of each row, however the rows are cut into chunks.
+    pub digest: u64,
+}
+
+/// What is known of one input beyond what a state records, to tell a copy of it.
+#[derive(Clone, Default)]
+pub(crate) struct InputDigest {
+    pub size: Option<u64>,
+    pub opening_hash: u64,
+    /// Its Hive keys, as on its path.
+    pub partition: Vec<(String, Option<String>)>,
+    /// By set, the first model's.
+    pub moments: BTreeMap<String, Moments>,
+    /// Whether its shown columns are still to be fetched.
+    pub fetches: bool,
+}
+
+pub(super) struct Total<'a> {
+    options: &'a ScoreOptions,
+    plan: &'a Plan,
+    state: State,
+    digests: Vec<InputDigest>,
+    kinds_of_sets: HashMap<String, [bool; 2]>,
+    unlabelled: Unlabelled,
+    /// The input that chunks are coming from, and its totals so far.
+    current: (usize, Totals),
+}
+
+impl<'a> Total<'a> {
+    pub fn new(options: &'a ScoreOptions, plan: &'a Plan) -> Self {
+        let mut state = State::new(plan.settings.clone());
+        state.train_value.clone_from(&options.train_value);
+        state.inputs = plan.parts.iter().map(|part| InputRecord::new(part.input.name())).collect();
+        // So that a set with no rows is seen to have none.
+        for name in plan.known_sets().unwrap_or_default() {
+            state.set(name);
+        }
+        let digests = plan.parts.iter().map(|part| InputDigest {
+            size: part.input.size(),
+            partition: part
+                .input
+                .hive_keys()
+                .iter()
+                .map(|key| (key.name.clone(), key.value.clone()))
+                .collect(),
+            ..InputDigest::default()
+        });
+        Self {
+            options,
+            plan,
+            state,
+            digests: digests.collect(),
+            kinds_of_sets: HashMap::new(),
+            unlabelled: Unlabelled::default(),
+            current: Default::default(),
+        }
+    }
+
+    pub fn add(&mut self, chunk: ChunkResult, place: &Place, groupings: &Groupings) -> Result<()> {
+        if self.current.0 != place.input {
+            self.check_totals(place.input)?;
+        }
+        self.current.1.extend(chunk.totals, place.rows_before);
+        let part = &self.plan.parts[place.input];
+        if let Some(set) = &part.set
+            && chunk.kinds_of_set != [false; 2]
+        {
+            self.check_named_set(set, chunk.kinds_of_set)?;
+        }
+
+        let (record, digest) = (&mut self.state.inputs[place.input], &mut self.digests[place.input]);
+        (digest.opening_hash, digest.fetches) = (place.opening_hash, place.fetches);
+        let has_rows = chunk.sets.iter().any(|set| set.state.rows() > 0);
+        if self.options.report.save.is_some() && (has_rows || record.fingerprint.is_some()) {
+            record.fingerprint =
+                Some(fingerprint::extend(record.fingerprint, place.opening_hash, chunk.digest));
+        }
+        for Accumulated { state: mut set, actuals, groups } in chunk.sets {
+            for row in set.models.iter_mut().flat_map(|model| model.worst.contenders()) {
+                (row.file, row.row) = (part.input.name().into(), place.rows_before + row.row);
+            }
+            if actuals.rows() > 0 {
+                self.state.inputs[place.input].actuals.entry(set.name.clone()).or_default().merge(&actuals);
+            }
+            digest.moments.entry(set.name.clone()).or_default().merge(&set.models[0].summary.moments);
+            self.state.set(&set.name).merge(&set);
+            groupings.enqueue(groups);
+        }
+        self.state.filtered.rows += chunk.filtered;
+        self.unlabelled.extend(chunk.unlabelled, part.input.name());
+        if self.state.sets.len() > MAX_SETS { Err(too_many_sets()) } else { Ok(()) }
+    }
+
+    pub fn finish(mut self, table: Option<&LabelTable>) -> Result<(State, Vec<InputDigest>)> {
+        self.check_totals(0)?;
+        if let Some((labels, table)) = self.options.labels.as_ref().zip(table) {
+            self.state.unmatched = Some(self.unlabelled.settle(self.options, labels, table)?);
+        }
+        Ok((self.state, self.digests))
+    }
+
+    /// Of the input that has ended.
+    fn check_totals(&mut self, next_input: usize) -> Result<()> {
+        let (input, totals) = std::mem::replace(&mut self.current, (next_input, Totals::default()));
+        totals.check().map_err(|error| error.in_file(self.plan.parts[input].input.name()))
+    }
+
+    fn check_named_set(&mut self, set: &str, [has_training, has_other]: [bool; 2]) -> Result<()> {
+        let kinds = self.kinds_of_sets.entry(set.into()).or_default();
+        *kinds = [kinds[0] || has_training, kinds[1] || has_other];
+        let is_held_out = !self.options.named_by.is_empty()
+            && set != Opt::Train.name()
+            && self.options.train_value.as_deref() != Some(set);
+        let cause = match *kinds {
+            [true, true] => "mixes training rows with others",
+            [true, false] if is_held_out => "says that these are training rows",
+            _ => return Ok(()),
+        };
+        Err(Error::new(format!("it is in the {set} set, but its own column of sets {cause}")).hint(say!(
+            "Give the paths alone, with ",
+            Opt::Split.with_placeholder("COLUMN"),
+            ", to take the sets from that column; or add ",
+            Opt::NoSplit,
+            " to keep them as named."
+        )))
+    }
+}

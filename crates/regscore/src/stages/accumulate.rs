@@ -1,0 +1,213 @@
+//! One chunk's rows, into a state for each set that it holds.
+
+use std::cell::OnceCell;
+
+use regscore_core::accumulators::Actuals;
+use regscore_core::kernels::all_positive;
+use regscore_core::{Accumulator, Block, SetState};
+use regscore_io::{Key, Result};
+
+use super::groupings::{ChunkGroupings, GroupingParts, Groupings};
+use super::mask::RowMask;
+use super::row_rules::Scored;
+use super::rows::{RowFault, Rows};
+use super::sets::SetSorter;
+use crate::plan::{KeyId, NumberId, Plan, Target};
+
+/// Gives a row's number in the chunk, from 1, and its shown columns.
+pub(crate) type Describe<'a> = dyn Fn(usize) -> (u64, Vec<Option<String>>) + 'a;
+
+pub(crate) struct Accumulate<'p> {
+    plan: &'p Plan,
+    groupings: &'p Groupings,
+    skip_missing: bool,
+    sets: Vec<ChunkSet>,
+    /// Whether the last batch had rows to skip, so that the next is not tried without the row rules.
+    had_gaps: bool,
+    /// For the rows that are picked, by id.
+    numbers: Vec<Vec<f64>>,
+    keys: Vec<Vec<Key>>,
+}
+
+struct ChunkSet {
+    state: SetState,
+    actuals: Actuals,
+    groups: ChunkGroupings,
+}
+
+/// What a chunk adds to one set.
+pub(crate) struct Accumulated {
+    pub state: SetState,
+    /// Of the first target, if the plan compares those of inputs.
+    pub actuals: Actuals,
+    pub groups: GroupingParts,
+}
+
+/// The rows of a batch that one set scores for one target.
+struct Share<'a> {
+    target: usize,
+    set: usize,
+    /// `None` for all of them.
+    picked: Option<&'a RowMask>,
+    count: usize,
+}
+
+impl<'p> Accumulate<'p> {
+    pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool) -> Self {
+        let (numbers, keys) =
+            (vec![Vec::new(); plan.program.numbers.len()], vec![Vec::new(); plan.program.keys.len()]);
+        Self { plan, groupings, skip_missing, sets: Vec::new(), had_gaps: false, numbers, keys }
+    }
+
+    /// `sorter` has sorted these rows, or else has one name, which is that of every row's set.
+    pub fn take(
+        &mut self,
+        rows: &Rows<'_>,
+        sorter: &SetSorter,
+        describe: &Describe<'_>,
+    ) -> Result<(), RowFault> {
+        for name in &sorter.names[self.sets.len()..] {
+            let state = SetState::new(name, &self.plan.settings);
+            self.sets.push(ChunkSet {
+                state,
+                actuals: Actuals::default(),
+                groups: self.groupings.start_chunk(),
+            });
+        }
+        let targets = 0..self.plan.targets.len();
+        let faults =
+            targets.filter_map(|target| self.take_target(target, rows, &sorter.members, describe).err());
+        faults.min_by_key(|(row, _)| *row).map_or(Ok(()), Err)
+    }
+
+    fn take_target(
+        &mut self,
+        index: usize,
+        rows: &Rows<'_>,
+        members: &[RowMask],
+        describe: &Describe<'_>,
+    ) -> Result<(), RowFault> {
+        let (plan, target, kept) = (self.plan, &self.plan.targets[index], rows.kept_count());
+        let sizes: Vec<_> = if members.is_empty() && self.sets.len() == 1 {
+            vec![kept]
+        } else {
+            members.iter().map(RowMask::count).collect()
+        };
+        if kept == 0 {
+            return Ok(());
+        }
+        // Bad values are rare, and the sums show one, so they are looked for only then.
+        if !self.had_gaps
+            && let Some(set) = sizes.iter().position(|&size| size == kept)
+            && self.add(Share { target: index, set, picked: rows.kept, count: kept }, false, rows, describe)
+        {
+            return Ok(());
+        }
+        let predictions = target.models.iter().map(|&(_, id)| id);
+        let usable =
+            Scored::new(&plan.program, rows, (target.actual, plan.weight), predictions, self.skip_missing)
+                .usable(rows)?;
+        self.had_gaps = usable.count() < kept;
+        for (set, &size) in sizes.iter().enumerate().filter(|(_, size)| **size > 0) {
+            let mut picked = usable.clone();
+            if let Some(members) = members.get(set) {
+                picked.keep(members);
+            }
+            let count = picked.count();
+            for &(model, _) in &target.models {
+                self.sets[set].state.models[model].skipped += (size - count) as u64;
+            }
+            self.add(Share { target: index, set, picked: Some(&picked), count }, true, rows, describe);
+        }
+        Ok(())
+    }
+
+    /// Rows that the row rules have not checked are added only if all prove usable. Says if they were added.
+    fn add(&mut self, share: Share<'_>, is_checked: bool, rows: &Rows<'_>, describe: &Describe<'_>) -> bool {
+        let (plan, target, set) = (self.plan, &self.plan.targets[share.target], &mut self.sets[share.set]);
+        let mut numbers = vec![&[][..]; self.numbers.len()];
+        for (id, buffer) in self
+            .numbers
+            .iter_mut()
+            .enumerate()
+            .filter(|(id, _)| columns_of(plan, target).any(|used| used.0 == *id))
+        {
+            numbers[id] = share.pick(rows.numbers(NumberId(id)), buffer);
+        }
+        let weights = plan.weight.map(|id| numbers[id.0]);
+        // Those of other targets get no rows.
+        let mut blocks = vec![Block::new(&[], &[]); plan.settings.models.len()];
+        for &(model, id) in &target.models {
+            let upcoming = [target.actual, id].map(|id| rows.upcoming[id.0]);
+            blocks[model] =
+                Block::new(numbers[target.actual.0], numbers[id.0]).weighted(weights).followed_by(upcoming);
+        }
+        if is_checked {
+            set.state.update(&blocks);
+        } else if !(weights.is_none_or(all_positive) && set.state.update_if_finite(&blocks)) {
+            return false;
+        }
+
+        let listed = OnceCell::<Vec<_>>::new();
+        let row_of = |index: usize| {
+            share.picked.map_or(index, |picked| listed.get_or_init(|| picked.rows().collect())[index])
+        };
+        for &(model, _) in &target.models {
+            set.state.models[model].worst.update(blocks[model], |index| describe(row_of(index)));
+        }
+        if plan.compares_actuals && share.target == 0 {
+            set.actuals.update(blocks[target.models[0].0]);
+        }
+        let mut keys = vec![&[][..]; self.keys.len()];
+        for (id, buffer) in
+            self.keys.iter_mut().enumerate().filter(|(id, _)| self.groupings.goes_by(KeyId(*id)))
+        {
+            keys[id] = share.pick(rows.words(KeyId(id)), buffer);
+        }
+        let columns: Vec<_> = columns_of(plan, target).map(|id| numbers[id.0]).collect();
+        self.groupings.take(&mut set.groups, share.target, &keys, &columns);
+        true
+    }
+
+    pub fn check_limits(&self) -> Result<()> {
+        self.sets.iter().try_for_each(|set| self.groupings.check(&set.groups))
+    }
+
+    /// The rows scored so far, and the sum of a column over them, if the state holds it.
+    pub fn sum_of(&self, column: NumberId) -> Option<(u64, f64)> {
+        if self.plan.weight.is_some() {
+            return None;
+        }
+        let (model, side) = self.plan.targets.iter().find_map(|target| {
+            match target.models.iter().find(|model| model.1 == column) {
+                Some(&(model, _)) => Some((model, 1)),
+                None => (target.actual == column).then(|| (target.models[0].0, 0)),
+            }
+        })?;
+        let of_sets = self.sets.iter().map(|set| &set.state.models[model].summary.moments);
+        Some(
+            of_sets
+                .fold((0, 0.0), |(rows, sum), moments| (rows + moments.rows(), sum + moments.totals()[side])),
+        )
+    }
+
+    /// `rows` have the texts of every key that the chunk has had.
+    pub fn finish(self, rows: &Rows<'_>) -> Result<Vec<Accumulated>> {
+        let finish = |ChunkSet { state, actuals, groups }| {
+            let groups = self.groupings.finish_chunk(groups, &state.name, rows)?;
+            Ok(Accumulated { state, actuals, groups })
+        };
+        self.sets.into_iter().map(finish).collect()
+    }
+}
+
+/// The actual, each model's prediction, and then any weight.
+fn columns_of<'a>(plan: &Plan, target: &'a Target) -> impl Iterator<Item = NumberId> + 'a {
+    std::iter::once(target.actual).chain(target.models.iter().map(|&(_, id)| id)).chain(plan.weight)
+}
+
+impl Share<'_> {
+    fn pick<'a, T: bytemuck::Pod>(&self, values: &'a [T], buffer: &'a mut Vec<T>) -> &'a [T] {
+        self.picked.map_or(values, |picked| picked.pick(self.count, values, buffer))
+    }
+}

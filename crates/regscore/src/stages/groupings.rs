@@ -1,0 +1,189 @@
+//! The group-bys of a scan: the segments of each target, and the actuals of each value of a column
+//! that may name models.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use regscore_core::accumulators::{Actuals, ByGroup};
+use regscore_core::wording::count;
+use regscore_core::{MAX_SEGMENTS, ModelValue, Opt, State, say};
+use regscore_core::{SegmentSums, Segments};
+use regscore_io::{Error, Key, Result};
+
+use super::rows::Rows;
+use crate::group::{ChunkGroups, GroupParts, Grouping, Overflow};
+use crate::plan::{KeyId, Plan};
+
+/// A column with more values than this is no list of contestants.
+const MOST_MODELS: usize = 4096;
+
+pub(crate) struct Groupings {
+    by: Vec<KeyId>,
+    /// For each target, or none.
+    segments: Vec<Grouping<SegmentSums>>,
+    models: Vec<ModelColumn>,
+}
+
+struct ModelColumn {
+    id: KeyId,
+    grouping: Grouping<ByGroup<Actuals>>,
+    has_too_many: AtomicBool,
+}
+
+/// Those of one set in one chunk, under way and then done.
+pub(super) struct ChunkGroupings {
+    segments: Vec<ChunkGroups<SegmentSums>>,
+    models: Vec<ChunkGroups<ByGroup<Actuals>>>,
+}
+
+pub(crate) struct GroupingParts {
+    segments: Vec<GroupParts<SegmentSums>>,
+    models: Vec<Option<GroupParts<ByGroup<Actuals>>>>,
+}
+
+impl Groupings {
+    pub fn new(plan: &Plan) -> Self {
+        let mut segments = Vec::new();
+        if !plan.by.is_empty() {
+            let sums =
+                plan.targets.iter().map(|target| SegmentSums::new(target.models.len(), &plan.settings));
+            segments.extend(sums.map(|empty| Grouping::new(empty, plan.by.len(), MAX_SEGMENTS)));
+        }
+        let model_column = |&id| ModelColumn {
+            id,
+            grouping: Grouping::new(ByGroup::default(), 1, MOST_MODELS),
+            has_too_many: AtomicBool::new(false),
+        };
+        Self { by: plan.by.clone(), segments, models: plan.model_columns.iter().map(model_column).collect() }
+    }
+
+    pub(super) fn goes_by(&self, id: KeyId) -> bool {
+        self.by.contains(&id) || self.models.iter().any(|column| column.id == id)
+    }
+
+    pub(super) fn start_chunk(&self) -> ChunkGroupings {
+        ChunkGroupings {
+            segments: self.segments.iter().map(Grouping::start_chunk).collect(),
+            models: self.models.iter().map(|column| column.grouping.start_chunk()).collect(),
+        }
+    }
+
+    /// `keys` are by id, and `numbers` are the target's columns as [`SegmentSums`] takes them.
+    pub(super) fn take(
+        &self,
+        chunk: &mut ChunkGroupings,
+        target: usize,
+        keys: &[&[Key]],
+        numbers: &[&[f64]],
+    ) {
+        if let Some(segments) = chunk.segments.get_mut(target) {
+            segments.take(&self.by.iter().map(|id| keys[id.0]).collect::<Vec<_>>(), numbers);
+        }
+        for (column, groups) in self.models.iter().zip(&mut chunk.models) {
+            if target == 0 && !column.has_too_many.load(Relaxed) {
+                groups.take(&[keys[column.id.0]], &numbers[..1]);
+                column.unless_too_many(column.grouping.check(groups));
+            }
+        }
+    }
+
+    pub(super) fn check(&self, chunk: &ChunkGroupings) -> Result<()> {
+        self.segments
+            .iter()
+            .zip(&chunk.segments)
+            .try_for_each(|(grouping, groups)| grouping.check(groups).map_err(refusal))
+    }
+
+    pub(super) fn finish_chunk(
+        &self,
+        chunk: ChunkGroupings,
+        set: &str,
+        rows: &Rows<'_>,
+    ) -> Result<GroupingParts> {
+        let by: Vec<_> = self.by.iter().map(|&id| rows.keys(id)).collect();
+        let segments = self
+            .segments
+            .iter()
+            .zip(chunk.segments)
+            .map(|(grouping, groups)| grouping.finish_chunk(groups, set, &by));
+        let of_column = |(column, groups): (&ModelColumn, _)| {
+            column.unless_too_many(column.grouping.finish_chunk(groups, set, &[rows.keys(column.id)]))
+        };
+        Ok(GroupingParts {
+            segments: segments.collect::<Result<_, _>>().map_err(refusal)?,
+            models: self.models.iter().zip(chunk.models).map(of_column).collect(),
+        })
+    }
+
+    /// Call in chunk order.
+    pub fn enqueue(&self, parts: GroupingParts) {
+        self.segments.iter().zip(parts.segments).for_each(|(grouping, parts)| grouping.enqueue(parts));
+        for (column, parts) in self.models.iter().zip(parts.models) {
+            if let Some(parts) = parts {
+                column.grouping.enqueue(parts);
+            }
+        }
+    }
+
+    pub fn drain(&self) -> Result<()> {
+        for column in &self.models {
+            column.unless_too_many(column.grouping.drain());
+        }
+        self.segments.iter().try_for_each(|grouping| grouping.drain().map_err(refusal))
+    }
+
+    pub fn move_into(self, plan: &Plan, state: &mut State) {
+        for (grouping, target) in self.segments.into_iter().zip(&plan.targets) {
+            let models: Vec<_> = target.models.iter().map(|&(model, _)| model).collect();
+            for (set, (keys, sums)) in grouping.into_sets() {
+                let (found, segments) = (Segments::from_parts(keys, sums), &mut state.set(&set).segments);
+                if plan.targets.len() == 1 {
+                    *segments = found;
+                } else {
+                    segments.merge_models(&found, &models);
+                }
+            }
+        }
+        for column in self.models.into_iter().filter(|column| !column.has_too_many.load(Relaxed)) {
+            for (set, (keys, actuals)) in column.grouping.into_sets() {
+                for (mut key, actuals) in keys.into_iter().zip(actuals.groups()) {
+                    let Some(value) = key.remove(0) else { continue };
+                    let column = plan.program.key(column.id).name.clone();
+                    state
+                        .model_values
+                        .insert(ModelValue { set: set.clone(), column, value }, actuals.clone());
+                }
+            }
+        }
+    }
+}
+
+impl ModelColumn {
+    /// A chunk has too many values only if the whole scan has, so giving up does not depend on timing.
+    fn unless_too_many<T>(&self, outcome: Result<T, Overflow>) -> Option<T> {
+        if outcome.is_err() {
+            self.has_too_many.store(true, Relaxed);
+        }
+        outcome.ok()
+    }
+}
+
+fn refusal(overflow: Overflow) -> Error {
+    match overflow {
+        Overflow::TooManyGroups => too_many_segments(),
+        Overflow::OutOfMemory => Error::out_of_memory().hint(say!(
+            "Every segment is held in memory. Give ",
+            Opt::By,
+            " a column with fewer values, or allow more memory."
+        )),
+    }
+}
+
+pub(crate) fn too_many_segments() -> Error {
+    Error::new(format!("there are more than {} segments", count(MAX_SEGMENTS as u64))).hint(say!(
+        "Give ",
+        Opt::By,
+        " a column with fewer values. For single rows use ",
+        Opt::Worst,
+        "."
+    ))
+}

@@ -1,0 +1,226 @@
+//! The labels, held in memory and indexed by id.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use regscore_core::prefetch;
+use regscore_core::{Opt, say};
+use regscore_io::values::{GOLDEN_RATIO, scramble};
+use regscore_io::{Error, Input, Interner, Key, KeyValue, Keys, Result};
+
+use super::matched::Matched;
+use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape};
+use crate::exec::{Workers, lock};
+use crate::stages::mask::RowMask;
+
+/// Rows by which a prefetch runs ahead.
+pub(super) const LEAD: usize = 24;
+
+pub(crate) struct LabelTable {
+    pub(super) shape: Shape,
+    pages: Vec<Page>,
+    /// Open-addressed. 0 is vacant; else a label's number plus one, under a few bits of its hash.
+    slots: Vec<AtomicU32>,
+    number_mask: u32,
+    /// Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
+    matched: Mutex<Vec<Matched>>,
+}
+
+/// The hash of an id so far, with one more of its columns.
+#[inline(always)]
+pub(super) fn hash_on(hash: u64, key: Key, texts: &Keys) -> u64 {
+    let word = match key.long_text().map(|_| texts.value(key)) {
+        Some(KeyValue::Long(text)) => Interner::hash(text),
+        _ => key.0,
+    };
+    scramble(hash ^ word).wrapping_mul(GOLDEN_RATIO)
+}
+
+#[inline(always)]
+pub(super) fn same_value(key: Key, texts: &Keys, other: Key, other_texts: &Keys) -> bool {
+    match key.long_text() {
+        None => key == other,
+        Some(_) => {
+            matches!((texts.value(key), other_texts.value(other)), (KeyValue::Long(a), KeyValue::Long(b)) if a == b)
+        }
+    }
+}
+
+pub(super) fn describe_id(parts: impl Iterator<Item = Option<String>>) -> String {
+    parts.map(|part| format!("{:?}", part.unwrap_or_default())).collect::<Vec<_>>().join("/")
+}
+
+impl LabelTable {
+    /// An error if two labels have one id.
+    pub fn new(inputs: &[Input], shape: Shape, pages: Vec<Page>, workers: &Workers) -> Result<Self> {
+        let rows = pages.iter().map(|page| page.rows(shape)).sum::<usize>();
+        let table = Self {
+            shape,
+            slots: bytemuck::zeroed_vec(2 * rows + 1),
+            number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
+            matched: Mutex::default(),
+            pages,
+        };
+        // The earliest, so that the message does not depend on which thread came first.
+        let repeated = AtomicU32::new(u32::MAX);
+        workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, true, &repeated))?;
+        let first = repeated.load(Relaxed);
+        if first != u32::MAX {
+            return Err(table.duplicate(inputs, first));
+        }
+        // Those that the filters leave out come last and in order, so they never hide another.
+        for page in (0..table.pages.len()).filter(|&page| table.pages[page].kept.is_some()) {
+            table.index(page, false, &repeated);
+        }
+        Ok(table)
+    }
+
+    fn duplicate(&self, inputs: &[Input], first: u32) -> Error {
+        let again =
+            self.kept_labels().find(|&label| label > first && self.same_id(first, label)).unwrap_or(first);
+        let place = |label: u32| {
+            let page = self.row(label).1;
+            (inputs[page.input].name(), page.rows_before + u64::from(label) % PAGE_ROWS as u64 + 1)
+        };
+        let ((file, row), (first_file, first_row)) = (place(again), place(first));
+        let earlier = if first_file == file {
+            format!("row {first_row}")
+        } else {
+            format!("{first_file}, row {first_row}")
+        };
+        Error::new(format!("duplicate id {}, which {earlier} has too", self.describe(first)))
+            .hint(say!(
+                "Each id may have one label. If it takes several columns to tell rows apart, give ",
+                Opt::On,
+                " for each."
+            ))
+            .at(row, None)
+            .in_file(file)
+    }
+
+    #[inline(always)]
+    pub fn row(&self, label: u32) -> (&[u64], &Page) {
+        let (page, width) = (&self.pages[(label >> PAGE_BITS) as usize], self.shape.words());
+        (&page.words[label as usize % PAGE_ROWS * width..][..width], page)
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize
+    }
+
+    #[inline(always)]
+    fn tag(&self, hash: u64) -> u32 {
+        hash as u32 & !self.number_mask
+    }
+
+    #[inline(always)]
+    pub fn prefetch_slot(&self, hash: u64) {
+        prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
+    }
+
+    #[inline(always)]
+    pub fn prefetch_label(&self, label: u32) {
+        if let Some(page) = self.pages.get((label >> PAGE_BITS) as usize) {
+            prefetch(page.words.as_ptr().wrapping_add(label as usize % PAGE_ROWS * self.shape.words()));
+        }
+    }
+
+    /// The first label that may have this hash and that `accept` takes.
+    #[inline(always)]
+    pub fn find(&self, hash: u64, mut accept: impl FnMut(u32) -> bool) -> Option<u32> {
+        let (mut index, tag) = (self.home(hash), self.tag(hash));
+        loop {
+            let slot = self.slots[index].load(Relaxed);
+            let label = (slot & self.number_mask).checked_sub(1)?;
+            if slot & !self.number_mask == tag && accept(label) {
+                return Some(label);
+            }
+            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
+        }
+    }
+
+    /// Indexes the labels of a page that the filters keep, or else the others.
+    fn index(&self, number: usize, are_kept: bool, repeated: &AtomicU32) {
+        let (page, width) = (&self.pages[number], self.shape.words());
+        let hash = |row: &[u64]| {
+            row[..self.shape.ids].iter().fold(0, |hash, &id| hash_on(hash, Key(id), &page.texts[0]))
+        };
+        let hashes: Vec<_> = page.words.chunks_exact(width).map(hash).collect();
+        for (row, &hash) in hashes.iter().enumerate() {
+            hashes.get(row + LEAD).inspect(|&&later| self.prefetch_slot(later));
+            let label = (number * PAGE_ROWS + row) as u32;
+            if page.is_kept(row) == are_kept
+                && let Some(earlier) = self.insert(hash, label)
+            {
+                repeated.fetch_min(earlier.min(label), Relaxed);
+            }
+        }
+    }
+
+    /// Gives the label that has this id already, if one has.
+    #[inline(always)]
+    fn insert(&self, hash: u64, label: u32) -> Option<u32> {
+        let (mut index, tag) = (self.home(hash), self.tag(hash));
+        loop {
+            let slot = match self.slots[index].load(Relaxed) {
+                0 => self.slots[index].compare_exchange(0, tag | (label + 1), Relaxed, Relaxed).err()?,
+                taken => taken,
+            };
+            let other = (slot & self.number_mask) - 1;
+            if slot & !self.number_mask == tag && self.same_id(label, other) {
+                return Some(other);
+            }
+            index = if index + 1 == self.slots.len() { 0 } else { index + 1 };
+        }
+    }
+
+    fn same_id(&self, label: u32, other: u32) -> bool {
+        let ((row, page), (other_row, other_page)) = (self.row(label), self.row(other));
+        (0..self.shape.ids).all(|column| {
+            same_value(Key(row[column]), &page.texts[0], Key(other_row[column]), &other_page.texts[0])
+        })
+    }
+
+    pub(super) fn lend_matched(&self) -> Matched {
+        let spare = lock(&self.matched).pop();
+        spare.unwrap_or_else(|| Matched::none_of(self.pages.len() * PAGE_ROWS))
+    }
+
+    pub(super) fn return_matched(&self, matched: Matched) {
+        lock(&self.matched).push(matched);
+    }
+
+    /// Once every chunk has been read.
+    pub(super) fn all_matched(&self) -> Matched {
+        let first = self.lend_matched();
+        lock(&self.matched).drain(..).fold(first, Matched::merge)
+    }
+
+    pub fn kept_labels(&self) -> impl Iterator<Item = u32> {
+        self.pages.iter().enumerate().flat_map(|(number, page)| {
+            (0..page.rows(self.shape))
+                .filter(|&row| page.is_kept(row))
+                .map(move |row| (number * PAGE_ROWS + row) as u32)
+        })
+    }
+
+    /// How many of the labels that the filters keep no prediction has met.
+    pub(super) fn count_unmet(&self, matched: &Matched) -> u64 {
+        let of_page = |(number, page): (usize, &Page)| {
+            let mut unmet = page.kept.clone().unwrap_or_else(|| RowMask::all(page.rows(self.shape)));
+            unmet
+                .0
+                .iter_mut()
+                .zip(number * PAGE_ROWS / 64..)
+                .for_each(|(word, index)| *word &= !matched.word(index));
+            unmet.count() as u64
+        };
+        self.pages.iter().enumerate().map(of_page).sum()
+    }
+
+    pub fn describe(&self, label: u32) -> String {
+        let (row, page) = self.row(label);
+        describe_id(row[..self.shape.ids].iter().map(|&id| page.texts[0].text(Key(id))))
+    }
+}

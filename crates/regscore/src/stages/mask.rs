@@ -1,0 +1,160 @@
+//! Some of a batch's rows, as one bit a row.
+
+use bytemuck::Pod;
+use fearless_simd::{Level, dispatch, prelude::*};
+
+#[derive(Clone, Default)]
+pub(crate) struct RowMask(pub(super) Vec<u64>);
+
+impl RowMask {
+    pub fn of(len: usize, has: impl Fn(usize) -> bool) -> Self {
+        let word = |start: usize| {
+            (start..len.min(start + 64)).fold(0, |word, row| word | u64::from(has(row)) << (row % 64))
+        };
+        Self((0..len).step_by(64).map(word).collect())
+    }
+
+    pub fn all(len: usize) -> Self {
+        let mut mask = Self::default();
+        mask.fill(len, true);
+        mask
+    }
+
+    /// All of `len` rows, or none.
+    pub fn fill(&mut self, len: usize, with_all: bool) {
+        self.0.clear();
+        self.0.extend(
+            (0..len)
+                .step_by(64)
+                .map(|start| if with_all { u64::MAX >> 64usize.saturating_sub(len - start) } else { 0 }),
+        );
+    }
+
+    pub fn has(&self, row: usize) -> bool {
+        self.0[row / 64] >> (row % 64) & 1 == 1
+    }
+
+    pub fn add(&mut self, row: usize) {
+        self.0[row / 64] |= 1 << (row % 64);
+    }
+
+    pub fn add_all(&mut self, other: &RowMask) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word |= other);
+    }
+
+    pub fn keep(&mut self, other: &RowMask) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= other);
+    }
+
+    /// It then has bits past its last row too, until it meets a mask that has none.
+    pub fn invert(&mut self) {
+        self.0.iter_mut().for_each(|word| *word = !*word);
+    }
+
+    pub fn count(&self) -> usize {
+        dispatch!(Level::new(), _ => self.0.iter().map(|word| word.count_ones() as usize).sum())
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().enumerate().flat_map(|(index, &word)| {
+            let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));
+            rest.take_while(|&word| word != 0).map(move |word| 64 * index + word.trailing_zeros() as usize)
+        })
+    }
+
+    /// Each mask gets the rows whose id it is the set of. Other sets' rows go to none.
+    pub fn deal(masks: &mut [RowMask], ids: &[u32], set_of_id: &[u32]) {
+        for mask in &mut *masks {
+            mask.fill(ids.len(), false);
+        }
+        // With few ids, a vector pass for each is quicker than one row at a time.
+        let (words, _) = if set_of_id.len() <= 8 { ids.as_chunks::<64>() } else { (&[][..], ids) };
+        dispatch!(Level::new(), simd => {
+            for (id, &set) in set_of_id.iter().enumerate() {
+                let Some(mask) = masks.get_mut(set as usize) else { continue };
+                for (word, ids) in mask.0.iter_mut().zip(words) {
+                    *word |= equal_bits(simd, ids, id as u32);
+                }
+            }
+        });
+        for (row, &id) in ids.iter().enumerate().skip(64 * words.len()) {
+            if let Some(mask) = masks.get_mut(set_of_id[id as usize] as usize) {
+                mask.add(row);
+            }
+        }
+    }
+
+    /// The values of these rows, of which there are `count`, at the start of `buffer`.
+    pub fn pick<'a, T: Pod>(&self, count: usize, values: &[T], buffer: &'a mut Vec<T>) -> &'a [T] {
+        if buffer.len() < values.len() + 64 {
+            buffer.resize(values.len() + 64, T::zeroed());
+        }
+        if count < values.len() / 16 {
+            buffer.iter_mut().zip(self.rows()).for_each(|(slot, row)| *slot = values[row]);
+        } else {
+            let (values, out) = (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(buffer));
+            dispatch!(Level::new(), simd => compress(simd, &self.0, values, out));
+        }
+        &buffer[..count]
+    }
+}
+
+/// A bit for each of up to 64 values that passes the test. The bits past the last mean nothing.
+#[inline(always)]
+pub(super) fn number_bits<S: Simd>(simd: S, values: &[f64], test: impl Fn(S::f64s) -> S::mask64s) -> u64 {
+    let (mut bits, mut padded) = (0, None);
+    for (index, vector) in whole(values, &mut padded).chunks_exact(S::f64s::LEN).enumerate() {
+        bits |= test(S::f64s::from_slice(simd, vector)).to_bitmask() << (index * S::f64s::LEN);
+    }
+    bits
+}
+
+/// As [`number_bits`], for the words that are `wanted`.
+#[inline(always)]
+pub(super) fn word_bits<S: Simd>(simd: S, words: &[u64], wanted: u64) -> u64 {
+    let (mut bits, mut padded) = (0, None);
+    for (index, vector) in whole(words, &mut padded).chunks_exact(S::u64s::LEN).enumerate() {
+        bits |= S::u64s::from_slice(simd, vector).simd_eq(wanted).to_bitmask() << (index * S::u64s::LEN);
+    }
+    bits
+}
+
+/// The first 64 values, with zeros for any that are lacking.
+#[inline(always)]
+fn whole<'a, T: Pod>(values: &'a [T], padded: &'a mut Option<[T; 64]>) -> &'a [T; 64] {
+    values.first_chunk().unwrap_or_else(|| {
+        let padded = padded.insert([T::zeroed(); 64]);
+        padded[..values.len()].copy_from_slice(values);
+        padded
+    })
+}
+
+#[inline(always)]
+fn equal_bits<S: Simd>(simd: S, ids: &[u32; 64], id: u32) -> u64 {
+    let mut bits = 0;
+    for (index, ids) in ids.chunks_exact(S::u32s::LEN).enumerate() {
+        bits |= S::u32s::from_slice(simd, ids).simd_eq(id).to_bitmask() << (index * S::u32s::LEN);
+    }
+    bits
+}
+
+#[inline(always)]
+fn compress<S: Simd>(simd: S, mask: &[u64], values: &[u64], out: &mut [u64]) {
+    let lanes = S::u64s::LEN;
+    let (words, rest) = values.as_chunks::<64>();
+    let mut kept = 0;
+    for (values, &word) in words.iter().zip(mask) {
+        let (window, mut filled) = (&mut out[kept..kept + 64 + lanes], 0);
+        for (index, values) in values.chunks_exact(lanes).enumerate() {
+            let bits = word >> (index * lanes) & ((1 << lanes) - 1);
+            let chosen = S::u64s::from_slice(simd, values).compress(S::mask64s::from_bitmask(simd, bits));
+            chosen.store_slice(&mut window[filled & 63..][..lanes]);
+            filled += bits.count_ones() as usize;
+        }
+        kept += filled;
+    }
+    for (index, &value) in rest.iter().enumerate() {
+        out[kept] = value;
+        kept += (mask[words.len()] >> index & 1) as usize;
+    }
+}

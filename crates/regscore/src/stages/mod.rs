@@ -1,0 +1,27 @@
+//! What happens to each batch, in this order. No stage opens a file or knows of threads.
+//!
+//! read → derive → join → derive → filter → sets → row rules → accumulate → totals
+//!
+//! A stage adds columns or marks to the batch's [`Rows`], and keeps the buffers that it lends them.
+
+mod accumulate;
+mod derive;
+mod filter;
+mod groupings;
+pub(crate) mod join;
+mod mask;
+mod row_rules;
+mod rows;
+mod sets;
+mod shaper;
+#[cfg(test)]
+mod tests;
+mod totals;
+
+pub(crate) use accumulate::{Accumulate, Accumulated};
+pub(crate) use groupings::{Groupings, too_many_segments};
+pub(crate) use row_rules::Scored;
+pub(crate) use rows::Rows;
+pub(crate) use sets::{SetSorter, too_many_sets};
+pub(crate) use shaper::Shaper;
+pub(crate) use totals::Totals;

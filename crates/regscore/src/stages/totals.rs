@@ -1,0 +1,142 @@
+//! Finds a row of totals, as spreadsheets and `df.loc["Total"] = df.sum()` add. Scored with the rest,
+//! it would take R² to nearly 1.
+
+use fearless_simd::{Level, dispatch};
+use regscore_core::{Opt, say};
+use regscore_io::{Error, Result};
+
+use super::rows::Rows;
+use crate::plan::NumberId;
+
+/// Fewer rows may add up to the next by chance.
+const FEWEST_SUMMED: u64 = 5;
+/// Rows of averages or counts may follow the totals.
+const LAST_ROWS: usize = 3;
+/// A total is often of values with more digits than were saved.
+const TOLERANCE: f64 = 1e-3;
+/// Whole numbers below this add up by chance too often to look for anything but the plain case.
+const SMALL_COUNT: f64 = 50.0;
+
+/// Of some consecutive rows of one input.
+#[derive(Default)]
+pub(crate) struct Totals {
+    rows: u64,
+    /// Of each column's finite values.
+    sums: Vec<f64>,
+    /// Among the rows that have every value.
+    first: Option<WholeRow>,
+    last: Vec<WholeRow>,
+}
+
+struct WholeRow {
+    rows_before: u64,
+    values: Vec<f64>,
+    is_kept: bool,
+}
+
+impl Totals {
+    /// `known_sum` gives the sum over these rows of the column at an index, if that is known already.
+    pub fn take(
+        &mut self,
+        rows: &Rows<'_>,
+        columns: &[NumberId],
+        rows_before: u64,
+        known_sum: impl Fn(usize) -> Option<f64>,
+    ) {
+        let candidate = |row: usize| WholeRow {
+            rows_before: rows_before + row as u64,
+            values: columns.iter().map(|&id| rows.numbers(id)[row]).collect(),
+            is_kept: rows.is_kept(row),
+        };
+        let is_whole = |row: &usize| columns.iter().all(|&id| rows.numbers(id)[*row].is_finite());
+        let mut last: Vec<_> = (0..rows.len).rev().filter(is_whole).take(LAST_ROWS).map(candidate).collect();
+        last.reverse();
+        let first = if self.first.is_none() && !last.is_empty() {
+            (0..rows.len).find(is_whole).map(candidate)
+        } else {
+            None
+        };
+        let sums = columns
+            .iter()
+            .enumerate()
+            .map(|(index, &id)| known_sum(index).unwrap_or_else(|| finite_sum(rows.numbers(id))))
+            .collect();
+        self.extend(Self { rows: rows.len as u64, sums, first, last }, 0);
+    }
+
+    /// `later` counts its rows from `rows_before`.
+    pub fn extend(&mut self, later: Self, rows_before: u64) {
+        let placed =
+            |candidate: WholeRow| WholeRow { rows_before: rows_before + candidate.rows_before, ..candidate };
+        self.rows += later.rows;
+        self.sums.resize(self.sums.len().max(later.sums.len()), 0.0);
+        self.sums.iter_mut().zip(later.sums).for_each(|(sum, later)| *sum += later);
+        self.first = self.first.take().or(later.first.map(placed));
+        self.last.extend(later.last.into_iter().map(placed));
+        self.last.drain(..self.last.len().saturating_sub(LAST_ROWS));
+    }
+
+    /// Once all of an input has been seen.
+    pub fn check(self) -> Result<()> {
+        let (mut others, mut summed) = (self.sums.clone(), self.rows);
+        let mut found = None;
+        for (from_end, candidate) in self.last.iter().rev().enumerate() {
+            others.iter_mut().zip(&candidate.values).for_each(|(sum, value)| *sum -= value);
+            summed -= 1;
+            let is_large = candidate.is_large();
+            // Where groups have subtotals, the rows above add up to twice the total.
+            let fits = candidate.is_sum(&others, summed, 1.0)
+                || (is_large && candidate.is_sum(&others, summed, 2.0));
+            if fits && (from_end == 0 || is_large) {
+                found = Some((candidate, "above"));
+            }
+        }
+        if let Some(first) = self.first.as_ref().filter(|first| first.rows_before == 0 && first.is_large()) {
+            let others: Vec<_> =
+                self.sums.iter().zip(&first.values).map(|(sum, value)| sum - value).collect();
+            if first.is_sum(&others, self.rows - 1, 1.0) {
+                found = Some((first, "below"));
+            }
+        }
+        let Some((candidate, side)) = found else { return Ok(()) };
+        Err(Error::new(format!(
+            "this looks like a row of totals: each scored value is the sum of those {side} it"
+        ))
+        .at(candidate.rows_before + 1, None)
+        .hint(say!(
+            "Delete it, or leave it out with a condition such as ",
+            Opt::Where.with_text("id!=Total"),
+            "."
+        ))
+        .hint("If it is an ordinary row, move it to the middle of the file."))
+    }
+}
+
+impl WholeRow {
+    fn is_large(&self) -> bool {
+        self.values.iter().any(|value| value.fract() != 0.0 || value.abs() >= SMALL_COUNT)
+    }
+
+    /// Whether `times` each value is the sum of `summed` other rows.
+    fn is_sum(&self, sums: &[f64], summed: u64, times: f64) -> bool {
+        let fits = |(value, sum): (&f64, &f64)| {
+            *value != 0.0 && (times * value - sum).abs() <= TOLERANCE * value.abs()
+        };
+        self.is_kept
+            && summed >= FEWEST_SUMMED * times as u64
+            && !sums.is_empty()
+            && self.values.iter().zip(sums).all(fits)
+    }
+}
+
+fn finite_sum(values: &[f64]) -> f64 {
+    let finite = |value: f64| if value.is_finite() { value } else { 0.0 };
+    let (blocks, rest) = values.as_chunks::<32>();
+    let mut sums = [0.0; 32];
+    dispatch!(Level::new(), _ => {
+        for block in blocks {
+            sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += finite(value));
+        }
+    });
+    sums.into_iter().chain(rest.iter().copied().map(finite)).sum()
+}
