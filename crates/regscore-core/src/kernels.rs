@@ -9,6 +9,15 @@ pub fn all_finite(values: &[f64]) -> bool {
     dispatch!(Level::new(), _ => values.iter().fold(true, |all, value| all & (value.abs() <= f64::MAX)))
 }
 
+/// Whether every value has the bits of the first.
+pub fn all_same(values: &[f64]) -> bool {
+    let first = values.first().map_or(0, |first| first.to_bits());
+    // The last tells soonest where they are not.
+    values.last().is_none_or(|last| last.to_bits() == first)
+        && dispatch!(Level::new(), _ => values.iter().fold(0, |differing, value| differing | (value.to_bits() ^ first)))
+            == 0
+}
+
 /// Whether every value is a usable weight: finite and above zero.
 pub fn all_positive(values: &[f64]) -> bool {
     dispatch!(Level::new(), _ => values.iter().fold(true, |all, &value| all & (value > 0.0) & (value <= f64::MAX)))

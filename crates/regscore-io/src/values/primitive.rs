@@ -2,7 +2,9 @@
 
 use arrow_array::timezone::Tz;
 use arrow_schema::{DataType, TimeUnit};
-use chrono::{DateTime, NaiveTime, Offset, TimeZone};
+use chrono::{DateTime, NaiveTime, Offset as _, TimeZone as _};
+use jiff::Timestamp;
+use jiff::tz::{Offset, TimeZone};
 
 use super::durations::{NANOS_A_SECOND, duration_text};
 use super::times::{MICROS_A_DAY, Time, date_of_day, micros_as_float};
@@ -102,14 +104,25 @@ impl Primitive {
 }
 
 /// Turns a date's or timestamp's count into microseconds since 1970.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Clock {
     /// Microseconds in a tick; 0 for nanoseconds.
     micros: i64,
     /// The zone whose wall clock is wanted.
-    zone: Option<Tz>,
+    zone: Option<TimeZone>,
     /// The quarter of an hour last looked up in the zone, and its offset in microseconds.
     known_offset: (i64, i64),
+}
+
+/// Arrow gives a zone by its name, or as an offset such as `+05:30`.
+fn time_zone(name: &str) -> Option<TimeZone> {
+    match name.parse::<Tz>() {
+        Ok(fixed) if name.starts_with(['+', '-']) => {
+            let seconds = fixed.offset_from_utc_datetime(&Default::default()).fix().local_minus_utc();
+            Offset::from_seconds(seconds).ok().map(TimeZone::fixed)
+        }
+        _ => TimeZone::get(name).ok(),
+    }
 }
 
 impl Clock {
@@ -121,7 +134,7 @@ impl Clock {
             DataType::Timestamp(unit, Some(zone))
                 if is_wall_clock && !matches!(&**zone, "UTC" | "+00:00") =>
             {
-                (1_000_000 / ticks_a_second(unit), Some(zone.parse().ok()?))
+                (1_000_000 / ticks_a_second(unit), Some(time_zone(zone)?))
             }
             DataType::Timestamp(unit, _) => (1_000_000 / ticks_a_second(unit), None),
             _ => return None,
@@ -142,11 +155,8 @@ impl Clock {
             // Clocks change only on the quarter of an hour.
             let quarter = micros.div_euclid(900_000_000);
             if quarter != self.known_offset.0 {
-                let utc = DateTime::from_timestamp_micros(micros).unwrap_or_default().naive_utc();
-                self.known_offset = (
-                    quarter,
-                    1_000_000 * i64::from(zone.offset_from_utc_datetime(&utc).fix().local_minus_utc()),
-                );
+                let instant = Timestamp::from_microsecond(micros).unwrap_or(Timestamp::MAX);
+                self.known_offset = (quarter, 1_000_000 * i64::from(zone.to_offset(instant).seconds()));
             }
             micros = micros.saturating_add(self.known_offset.1);
         }

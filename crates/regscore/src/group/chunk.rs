@@ -5,6 +5,7 @@
 //! are then first dealt by key into piles, each of which has few enough groups again.
 
 use bytemuck::cast_slice;
+use fearless_simd::{Level, dispatch};
 use regscore_core::accumulators::{Grouped, Run};
 use regscore_io::Key;
 use regscore_io::values::scramble;
@@ -65,7 +66,7 @@ impl<G: Grouped> ChunkGroups<G> {
     /// `numbers` are the columns that the accumulator takes.
     pub fn take(&mut self, keys: &[&[Key]], numbers: &[&[f64]]) {
         if let [only] = &mut self.piles[..]
-            && let Some(starts) = long_runs(keys)
+            && let Some(starts) = dispatch!(Level::new(), _ => long_runs(keys))
         {
             // What it holds came first.
             only.flush(&mut self.sorter, &mut self.ids);
@@ -121,14 +122,18 @@ impl<G: Grouped> ChunkGroups<G> {
 }
 
 /// Where each run of equal keys starts, if they are long, as in a table that is in order of them.
+#[inline(always)]
 fn long_runs(keys: &[&[Key]]) -> Option<Vec<usize>> {
     let rows = keys[0].len();
     let mut starts = vec![0];
     for from in (1..rows).step_by(LONG_RUN) {
         let block = from..rows.min(from + LONG_RUN);
-        let varies =
-            |keys: &&[Key]| keys[block.clone()].iter().fold(false, |any, key| any | (*key != keys[from - 1]));
-        if keys.iter().any(varies) {
+        let mut differing = 0;
+        for keys in keys {
+            differing =
+                keys[block.clone()].iter().fold(differing, |bits, key| bits | (key.0 ^ keys[from - 1].0));
+        }
+        if differing != 0 {
             starts.extend(block.filter(|&row| keys.iter().any(|keys| keys[row] != keys[row - 1])));
             if starts.len() > 4 + from / LONG_RUN {
                 return None;

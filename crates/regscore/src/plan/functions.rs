@@ -2,6 +2,7 @@
 //! A new one is a line of [`FUNCTIONS`].
 
 use chrono::{Datelike, NaiveDate, Weekday};
+use regscore_core::kernels::all_same;
 use regscore_core::losses::elementary;
 use regscore_core::wording::WEEKDAYS;
 use regscore_io::values::{
@@ -134,9 +135,9 @@ fn by_date(times: &[f64], out: &mut [f64], of_date: impl Fn(NaiveDate) -> i64) {
         date_of_day((micros as i64).div_euclid(MICROS_A_DAY)).map_or(f64::NAN, |date| of_date(date) as f64)
     };
     if let [first, ..] = times
-        && times.iter().fold(true, |all, time| all & (time == first))
+        && all_same(times)
     {
-        return out.fill(of_time(*first));
+        return out.fill(if first.is_nan() { f64::NAN } else { of_time(*first) });
     }
     let mut known = [(i64::MIN, 0.0); 512];
     for (slot, &micros) in out.iter_mut().zip(times) {

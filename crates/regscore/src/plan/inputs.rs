@@ -17,6 +17,7 @@ pub(crate) struct Part {
     pub input: Input,
     /// Where an option or its path gives one.
     pub set: Option<String>,
+    /// Empty unless the run may ask for it.
     pub file: String,
 }
 
@@ -31,12 +32,18 @@ pub(crate) fn parts(options: &ScoreOptions) -> Result<Vec<Part>> {
     } else {
         None
     };
-    let part = |(index, (input, file)): (usize, (&Input, String))| Part {
+    let texts = [&options.by, &options.show, &options.conditions].into_iter().flatten();
+    let mut texts =
+        texts.chain(options.labels.iter().flat_map(|labels| &labels.on)).chain(options.split.column());
+    let mut files =
+        if texts.any(|text| text.to_lowercase().contains("file")) { file_keys(inputs) } else { Vec::new() }
+            .into_iter();
+    let part = |(index, input): (usize, &Input)| Part {
         input: input.clone(),
         set: sets.as_ref().map(|sets| sets[index].clone()),
-        file,
+        file: files.next().unwrap_or_default(),
     };
-    Ok(inputs.iter().zip(file_keys(inputs)).enumerate().map(part).collect())
+    Ok(inputs.iter().enumerate().map(part).collect())
 }
 
 /// How many values a Hive key has, over all inputs, if each is a set word; else 0.

@@ -44,6 +44,12 @@ pub(super) fn shared_ends<T: PartialEq>(lists: &[Vec<T>]) -> (usize, usize) {
 /// A set word counts where it is a whole word, and where two tokens are the same but for it, as
 /// `ytrain` and `ytest` are. So `latest` and `contest` name none.
 pub(crate) fn sets_in_paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> PathSets {
+    let paths: Vec<_> = paths.into_iter().collect();
+    // Thousands of parts seldom have any, and this is much quicker than taking their paths apart.
+    let text = paths.join("/").to_lowercase();
+    if !SET_WORDS.iter().any(|word| text.contains(word)) {
+        return PathSets(vec![Vec::new(); paths.len()]);
+    }
     let paths: Vec<_> = paths.into_iter().map(tokens).collect();
     let (start, end) = shared_ends(&paths);
     let differing = || paths.iter().map(|path| &path[start..path.len() - end]);

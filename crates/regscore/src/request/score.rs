@@ -56,6 +56,12 @@ pub(crate) enum Split {
     Never,
 }
 
+impl Split {
+    pub fn column(&self) -> Option<&String> {
+        if let Self::Column(column) = self { Some(column) } else { None }
+    }
+}
+
 pub(crate) struct LabelOptions {
     pub inputs: Vec<Input>,
     /// The id columns, which both sides have.

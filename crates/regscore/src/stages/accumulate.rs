@@ -24,7 +24,7 @@ pub(crate) struct Accumulate<'p> {
     sets: Vec<ChunkSet>,
     /// Whether the last batch had rows to skip, so that the next is not tried without the row rules.
     had_gaps: bool,
-    /// For the rows that are picked, by id.
+    /// For the rows that are picked: a target's columns, and each key by its id.
     numbers: Vec<Vec<f64>>,
     keys: Vec<Vec<Key>>,
 }
@@ -54,9 +54,8 @@ struct Share<'a> {
 
 impl<'p> Accumulate<'p> {
     pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool) -> Self {
-        let (numbers, keys) =
-            (vec![Vec::new(); plan.program.numbers.len()], vec![Vec::new(); plan.program.keys.len()]);
-        Self { plan, groupings, skip_missing, sets: Vec::new(), had_gaps: false, numbers, keys }
+        let keys = vec![Vec::new(); plan.program.keys.len()];
+        Self { plan, groupings, skip_missing, sets: Vec::new(), had_gaps: false, numbers: Vec::new(), keys }
     }
 
     /// `sorter` has sorted these rows, or else has one name, which is that of every row's set.
@@ -125,22 +124,14 @@ impl<'p> Accumulate<'p> {
     /// Rows that the row rules have not checked are added only if all prove usable. Says if they were added.
     fn add(&mut self, share: Share<'_>, is_checked: bool, rows: &Rows<'_>, describe: &Describe<'_>) -> bool {
         let (plan, target, set) = (self.plan, &self.plan.targets[share.target], &mut self.sets[share.set]);
-        let mut numbers = vec![&[][..]; self.numbers.len()];
-        for (id, buffer) in self
-            .numbers
-            .iter_mut()
-            .enumerate()
-            .filter(|(id, _)| columns_of(plan, target).any(|used| used.0 == *id))
-        {
-            numbers[id] = share.pick(rows.numbers(NumberId(id)), buffer);
-        }
-        let weights = plan.weight.map(|id| numbers[id.0]);
+        let mut columns: Vec<_> = columns_of(plan, target).map(|id| rows.numbers(id)).collect();
+        share.pick_all(&mut columns, &mut self.numbers);
+        let weights = columns.get(1 + target.models.len()).copied();
         // Those of other targets get no rows.
         let mut blocks = vec![Block::new(&[], &[]); plan.settings.models.len()];
-        for &(model, id) in &target.models {
+        for (&(model, id), predicted) in target.models.iter().zip(&columns[1..]) {
             let upcoming = [target.actual, id].map(|id| rows.upcoming[id.0]);
-            blocks[model] =
-                Block::new(numbers[target.actual.0], numbers[id.0]).weighted(weights).followed_by(upcoming);
+            blocks[model] = Block::new(columns[0], predicted).weighted(weights).followed_by(upcoming);
         }
         if is_checked {
             set.state.update(&blocks);
@@ -164,7 +155,7 @@ impl<'p> Accumulate<'p> {
         {
             keys[id] = share.pick(rows.words(KeyId(id)), buffer);
         }
-        let columns: Vec<_> = columns_of(plan, target).map(|id| numbers[id.0]).collect();
+
         self.groupings.take(&mut set.groups, share.target, &keys, &columns);
         true
     }
@@ -207,6 +198,21 @@ fn columns_of<'a>(plan: &Plan, target: &'a Target) -> impl Iterator<Item = Numbe
 }
 
 impl Share<'_> {
+    /// Replaces each column with its picked rows.
+    fn pick_all<'a>(&self, columns: &mut [&'a [f64]], buffers: &'a mut Vec<Vec<f64>>) {
+        let Some(picked) = self.picked else { return };
+        buffers.resize(buffers.len().max(columns.len()), Vec::new());
+        for (columns, buffers) in columns.chunks_mut(2).zip(buffers.chunks_mut(2)) {
+            match (columns, buffers) {
+                ([first, second], [into_first, into_second]) => {
+                    [*first, *second] =
+                        picked.pick_together(self.count, [*first, *second], [into_first, into_second])
+                }
+                (last, buffers) => last[0] = picked.pick(self.count, last[0], &mut buffers[0]),
+            }
+        }
+    }
+
     fn pick<'a, T: bytemuck::Pod>(&self, values: &'a [T], buffer: &'a mut Vec<T>) -> &'a [T] {
         self.picked.map_or(values, |picked| picked.pick(self.count, values, buffer))
     }

@@ -1,6 +1,6 @@
 //! Works out the columns that are not read.
 
-use regscore_core::kernels::all_finite;
+use regscore_core::kernels::{all_finite, all_same};
 use regscore_io::Keys;
 use regscore_io::values::RememberedKeys;
 
@@ -44,10 +44,14 @@ impl Derive {
                     keys.fill(rows.len, |keys, out| out.fill(keys.of_text(self.file.as_bytes())))
                 }
                 KeySource::Named(number, naming) => keys.fill(rows.len, |keys, out| {
-                    for (slot, value) in out.iter_mut().zip(rows.numbers(*number)) {
-                        *slot = remembered.key(value.to_bits() as i64, keys, |bits| {
+                    let mut key = |value: f64| {
+                        remembered.key(value.to_bits() as i64, keys, |bits| {
                             naming.write(f64::from_bits(bits as u64))
-                        });
+                        })
+                    };
+                    match rows.numbers(*number) {
+                        values @ [first, ..] if all_same(values) => out.fill(key(*first)),
+                        values => out.iter_mut().zip(values).for_each(|(slot, &value)| *slot = key(value)),
                     }
                 }),
                 _ => continue,

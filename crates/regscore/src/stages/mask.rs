@@ -86,16 +86,27 @@ impl RowMask {
 
     /// The values of these rows, of which there are `count`, at the start of `buffer`.
     pub fn pick<'a, T: Pod>(&self, count: usize, values: &[T], buffer: &'a mut Vec<T>) -> &'a [T] {
-        if buffer.len() < values.len() + 64 {
-            buffer.resize(values.len() + 64, T::zeroed());
-        }
-        if count < values.len() / 16 {
-            buffer.iter_mut().zip(self.rows()).for_each(|(slot, row)| *slot = values[row]);
+        self.pick_together(count, [values], [buffer])[0]
+    }
+
+    /// As [`Self::pick`]. Most of the work is on the mask, so two columns take little longer than one.
+    pub fn pick_together<'a, T: Pod, const N: usize>(
+        &self,
+        count: usize,
+        columns: [&[T]; N],
+        mut buffers: [&'a mut Vec<T>; N],
+    ) -> [&'a [T]; N] {
+        let rows = columns[0].len();
+        buffers.iter_mut().for_each(|buffer| buffer.resize(buffer.len().max(rows + 64), T::zeroed()));
+        if count < rows / 16 {
+            for (buffer, values) in buffers.iter_mut().zip(columns) {
+                buffer.iter_mut().zip(self.rows()).for_each(|(slot, row)| *slot = values[row]);
+            }
         } else {
-            let (values, out) = (bytemuck::cast_slice(values), bytemuck::cast_slice_mut(buffer));
-            dispatch!(Level::new(), simd => compress(simd, &self.0, values, out));
+            let outs = buffers.each_mut().map(|buffer| bytemuck::cast_slice_mut(buffer));
+            dispatch!(Level::new(), simd => compress(simd, &self.0, columns.map(bytemuck::cast_slice), outs));
         }
-        &buffer[..count]
+        buffers.map(|buffer| &buffer[..count])
     }
 }
 
@@ -139,22 +150,25 @@ fn equal_bits<S: Simd>(simd: S, ids: &[u32; 64], id: u32) -> u64 {
 }
 
 #[inline(always)]
-fn compress<S: Simd>(simd: S, mask: &[u64], values: &[u64], out: &mut [u64]) {
-    let lanes = S::u64s::LEN;
-    let (words, rest) = values.as_chunks::<64>();
+fn compress<S: Simd, const N: usize>(simd: S, mask: &[u64], columns: [&[u64]; N], mut outs: [&mut [u64]; N]) {
+    let (lanes, whole_words) = (S::u64s::LEN, columns[0].len() / 64);
     let mut kept = 0;
-    for (values, &word) in words.iter().zip(mask) {
-        let (window, mut filled) = (&mut out[kept..kept + 64 + lanes], 0);
-        for (index, values) in values.chunks_exact(lanes).enumerate() {
-            let bits = word >> (index * lanes) & ((1 << lanes) - 1);
-            let chosen = S::u64s::from_slice(simd, values).compress(S::mask64s::from_bitmask(simd, bits));
-            chosen.store_slice(&mut window[filled & 63..][..lanes]);
+    for (index, &word) in mask[..whole_words].iter().enumerate() {
+        let values = columns.map(|values| &values[64 * index..][..64]);
+        let (mut windows, mut filled) = (outs.each_mut().map(|out| &mut out[kept..][..64 + lanes]), 0);
+        for start in (0..64).step_by(lanes) {
+            let bits = word >> start & ((1 << lanes) - 1);
+            let chosen = S::mask64s::from_bitmask(simd, bits);
+            for (window, values) in windows.iter_mut().zip(values) {
+                let picked = S::u64s::from_slice(simd, &values[start..][..lanes]).compress(chosen);
+                picked.store_slice(&mut window[filled & 63..][..lanes]);
+            }
             filled += bits.count_ones() as usize;
         }
         kept += filled;
     }
-    for (index, &value) in rest.iter().enumerate() {
-        out[kept] = value;
-        kept += (mask[words.len()] >> index & 1) as usize;
+    for row in 64 * whole_words..columns[0].len() {
+        outs.iter_mut().zip(columns).for_each(|(out, values)| out[kept] = values[row]);
+        kept += (mask[whole_words] >> (row % 64) & 1) as usize;
     }
 }

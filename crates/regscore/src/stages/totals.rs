@@ -2,6 +2,7 @@
 //! it would take R² to nearly 1.
 
 use fearless_simd::{Level, dispatch};
+use regscore_core::kernels::all_finite;
 use regscore_core::{Opt, say};
 use regscore_io::{Error, Result};
 
@@ -43,25 +44,27 @@ impl Totals {
         rows_before: u64,
         known_sum: impl Fn(usize) -> Option<f64>,
     ) {
-        let candidate = |row: usize| WholeRow {
-            rows_before: rows_before + row as u64,
-            values: columns.iter().map(|&id| rows.numbers(id)[row]).collect(),
-            is_kept: rows.is_kept(row),
+        let is_whole = |row: usize| columns.iter().all(|&id| rows.numbers(id)[row].is_finite());
+        let whole_row = |row: usize, mut values: Vec<f64>| {
+            values.clear();
+            values.extend(columns.iter().map(|&id| rows.numbers(id)[row]));
+            WholeRow { rows_before: rows_before + row as u64, values, is_kept: rows.is_kept(row) }
         };
-        let is_whole = |row: &usize| columns.iter().all(|&id| rows.numbers(id)[*row].is_finite());
-        let mut last: Vec<_> = (0..rows.len).rev().filter(is_whole).take(LAST_ROWS).map(candidate).collect();
-        last.reverse();
-        let first = if self.first.is_none() && !last.is_empty() {
-            (0..rows.len).find(is_whole).map(candidate)
-        } else {
-            None
-        };
-        let sums = columns
-            .iter()
-            .enumerate()
-            .map(|(index, &id)| known_sum(index).unwrap_or_else(|| finite_sum(rows.numbers(id))))
-            .collect();
-        self.extend(Self { rows: rows.len as u64, sums, first, last }, 0);
+        let start =
+            (0..rows.len).rev().filter(|&row| is_whole(row)).take(LAST_ROWS).last().unwrap_or(rows.len);
+        if self.first.is_none() && start < rows.len {
+            self.first = (0..rows.len).find(|&row| is_whole(row)).map(|row| whole_row(row, Vec::new()));
+        }
+        for row in (start..rows.len).filter(|&row| is_whole(row)) {
+            let spare = if self.last.len() == LAST_ROWS { self.last.remove(0).values } else { Vec::new() };
+            self.last.push(whole_row(row, spare));
+        }
+
+        self.rows += rows.len as u64;
+        self.sums.resize(columns.len(), 0.0);
+        for (index, (sum, &id)) in self.sums.iter_mut().zip(columns).enumerate() {
+            *sum += known_sum(index).unwrap_or_else(|| finite_sum(rows.numbers(id)));
+        }
     }
 
     /// `later` counts its rows from `rows_before`.
@@ -130,13 +133,19 @@ impl WholeRow {
 }
 
 fn finite_sum(values: &[f64]) -> f64 {
-    let finite = |value: f64| if value.is_finite() { value } else { 0.0 };
+    dispatch!(Level::new(), _ => {
+        // Most columns have no gaps, which their opening values tell well enough to try first.
+        let plain = if all_finite(&values[..values.len().min(128)]) { sum_of(values, |value| value) } else { f64::NAN };
+        if plain.is_finite() { plain } else { sum_of(values, |value| if value.abs() < f64::INFINITY { value } else { 0.0 }) }
+    })
+}
+
+#[inline(always)]
+fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     let (blocks, rest) = values.as_chunks::<32>();
     let mut sums = [0.0; 32];
-    dispatch!(Level::new(), _ => {
-        for block in blocks {
-            sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += finite(value));
-        }
-    });
-    sums.into_iter().chain(rest.iter().copied().map(finite)).sum()
+    for block in blocks {
+        sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += term(value));
+    }
+    sums.into_iter().chain(rest.iter().copied().map(term)).sum()
 }

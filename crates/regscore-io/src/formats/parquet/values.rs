@@ -7,7 +7,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 
 use crate::values::{Clock, Key, Keys, Meaning, Primitive, RememberedKeys, Scale, ticks_a_second};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) enum NumberType {
     F64,
     F32,
@@ -93,8 +93,8 @@ impl NumberType {
     }
 
     /// The bytes of one value.
-    pub fn width(self) -> usize {
-        match self {
+    pub fn width(&self) -> usize {
+        match *self {
             Self::F32
             | Self::Scaled32(_)
             | Self::Time32(_)
@@ -108,7 +108,7 @@ impl NumberType {
     }
 
     /// Whether the least and greatest stored value give the least and greatest number.
-    pub fn keeps_order(self) -> bool {
+    pub fn keeps_order(&self) -> bool {
         match self {
             Self::Time64(clock) => clock.is_steady(),
             // Some writers have ordered these as unsigned bytes.
