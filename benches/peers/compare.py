@@ -35,6 +35,8 @@ def command(binary: Path, load: Workload, path: Path) -> list[str]:
     )
     argv += ["--split", load.split] if load.split else []
     argv += ["--by", load.by] if load.by else []
+    argv += ["--by", "month(day)"] if load.by_month else []
+    argv += ["--where", f"km>={load.least_km}"] if load.least_km else []
     argv += ["--residuals"] if load.residuals else []
     argv += ["--labels", str(labels_of(path)), "--on", "id"] if load.joined else []
     return [str(binary), *argv, "--format", "json"]
@@ -43,13 +45,16 @@ def command(binary: Path, load: Workload, path: Path) -> list[str]:
 def check_answer(argv: list[str], load: Workload, path: Path) -> None:
     results = json.loads(subprocess.run(argv, capture_output=True, check=True).stdout)["results"]
     found = {result["set"]: result for result in results}
-    if load.by:
-        found = {segment["by"][load.by]: segment for segment in results[0]["segments"]}
+    key = "day" if load.by_month else load.split or load.by
+    if load.by or load.by_month:
+        found = {next(iter(segment["by"].values())): segment for segment in results[0]["segments"]}
     ours, theirs = [], []
     for name, source in sets_of(path).items():
         for row in run_polars(replace(load, residuals=False), source, labels_of(path)).to_pylist():
-            result = found.pop(row.get(load.split or load.by, name))
-            ours.append([result["rows"], *(result["metrics"][key] for key in ("mae", "mse", "mape", "r2"))])
+            result = found.pop(f"2025-{row[key]:02}" if load.by_month else str(row.get(key, name)))
+            ours.append(
+                [result["rows"], *(result["metrics"][metric] for metric in ("mae", "mse", "mape", "r2"))]
+            )
             theirs.append(
                 [row["n"], row["a"], row["b"], row["c"], 1 - row["b"] / row["d"] if row["d"] else None]
             )

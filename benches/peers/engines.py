@@ -19,6 +19,10 @@ def query(load: Workload, source: str, labels: str, variance: str = "var_pop") -
     if load.joined:
         source = f"{source} p join {labels} l on p.id = l.id"
     key = f"floor(y_pred / {BIN_WIDTH})" if load.residuals else load.split or load.by
+    if load.by_month:
+        key = "extract(month from day)"
+    if load.least_km:
+        source += f" where km >= {load.least_km}"
     metrics = f"count(e) n, avg(abs(e)) a, avg(e * e) b, avg(abs(e / y_true)) c, {variance}(y_true) d"
     grouping = f" group by {key}" if key else ""
     return f"select {metrics} from (select *, y_true - y_pred as e from {source}){grouping}"
@@ -50,6 +54,8 @@ def run_polars(load: Workload, source: str, labels: Path) -> pa.Table:
     frame = {".csv": pl.scan_csv, ".arrow": pl.scan_ipc}.get(Path(source).suffix, pl.scan_parquet)(source)
     if load.joined:
         frame = frame.join(pl.scan_parquet(labels), on="id")
+    if load.least_km:
+        frame = frame.filter(pl.col("km") >= load.least_km)
     y = pl.col("y_true").cast(pl.Float64)
     e = y - pl.col("y_pred").cast(pl.Float64)
     metrics = {
@@ -60,6 +66,8 @@ def run_polars(load: Workload, source: str, labels: Path) -> pa.Table:
         "d": y.var(ddof=0),
     }
     key = (pl.col("y_pred") / BIN_WIDTH).floor() if load.residuals else load.split or load.by
+    if load.by_month:
+        key = pl.col("day").dt.month()
     plan = frame.select(**metrics) if key is None else frame.group_by(key).agg(**metrics)
     return plan.collect(engine="streaming").to_arrow()
 

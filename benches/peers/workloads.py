@@ -24,6 +24,8 @@ class Workload:
     share: float = 1.0  # of the rows asked for
     split: str | None = None
     by: str | None = None
+    by_month: bool = False
+    least_km: int | None = None
     residuals: bool = False
     joined: bool = False
 
@@ -132,6 +134,13 @@ def write_join(rng: Rng, rows: int, path: Path) -> None:
     pq.write_table(table.select(["id", "y_pred"]).take(rng.permutation(rows)), path)
 
 
+def write_trips(rng: Rng, rows: int, path: Path) -> None:
+    """A year of them, in order of time."""
+    days = np.datetime64("2025-01-01") + np.sort(rng.integers(0, 365, rows))
+    table = model_output(rng, rows).append_column("day", pa.array(days))
+    pq.write_table(table.append_column("km", pa.array(rng.integers(1, 200, rows, "i4"))), path)
+
+
 WORKLOADS = {
     "train-test": Workload("sets", write_sets),
     "parquet": Workload("p.parquet", by_pyarrow()),
@@ -148,5 +157,8 @@ WORKLOADS = {
     "residuals": Workload("p.parquet", by_pyarrow(), residuals=True),
     "by-200": Workload("p.parquet", with_regions(200), by="region"),
     "by-100k": Workload("p.parquet", with_regions(100_000), by="region"),
+    "by-day": Workload("p.parquet", write_trips, by="day"),
+    "by-month": Workload("p.parquet", write_trips, by_month=True),
+    "where": Workload("p.parquet", write_trips, least_km=100),
     "join": Workload("p.parquet", write_join, share=0.4, joined=True),
 }

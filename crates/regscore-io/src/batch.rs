@@ -176,8 +176,11 @@ impl Batch {
         error.at(self.rows_before + row as u64 + 1, origin.line(row).map(|line| self.lines_before + line))
     }
 
+    #[inline]
     pub(crate) fn note_numbers(&mut self, wanted: &Wanted, bad: BadCells) {
-        self.note(Slot::Number(wanted.slot), &wanted.name, bad);
+        if !bad.is_empty() {
+            self.note(Slot::Number(wanted.slot), &wanted.name, bad);
+        }
     }
 
     pub(crate) fn note_keys(&mut self, wanted: &Wanted, bad: BadCells) {

@@ -1,5 +1,6 @@
 use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 use arrow_array::RecordBatchReader;
 
@@ -10,13 +11,14 @@ use crate::store::{self, HiveKey, Identity, Object, Single};
 /// One file, pipe, data frame or stream of record batches, not yet opened.
 #[derive(Clone)]
 pub struct Input {
-    name: String,
+    /// Shared, as is the content, since a scan of many files passes each around.
+    name: Arc<str>,
     pub(crate) content: Content,
 }
 
 #[derive(Clone)]
 pub(crate) enum Content {
-    Stored(Object),
+    Stored(Arc<Object>),
     Batches(Single<Box<dyn RecordBatchReader + Send>>),
     Frame(Single<Box<dyn Frame>>),
 }
@@ -28,7 +30,7 @@ pub fn discover(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
 
 impl From<Object> for Input {
     fn from(object: Object) -> Self {
-        Self { name: object.name().into(), content: Content::Stored(object) }
+        Self { name: object.name().into(), content: Content::Stored(object.into()) }
     }
 }
 
@@ -39,11 +41,11 @@ impl Input {
     }
 
     pub fn from_batches(name: impl Into<String>, batches: impl RecordBatchReader + Send + 'static) -> Self {
-        Self { name: name.into(), content: Content::Batches(Single::new(Box::new(batches))) }
+        Self { name: name.into().into(), content: Content::Batches(Single::new(Box::new(batches))) }
     }
 
     pub fn from_frame(name: impl Into<String>, frame: impl Frame + 'static) -> Self {
-        Self { name: name.into(), content: Content::Frame(Single::new(Box::new(frame))) }
+        Self { name: name.into().into(), content: Content::Frame(Single::new(Box::new(frame))) }
     }
 
     pub fn name(&self) -> &str {

@@ -30,6 +30,8 @@ def test_durations_are_scored_in_seconds():
     table = pa.table({"y_true": actual, "y_pred": predicted})
     pq.write_table(table, "a.parquet")
     assert evaluate("a.parquet").result().mae == evaluate(table).result().mae == 60
+    pq.write_table(pa.table({"y_true": actual, "y_pred": predicted.dictionary_encode()}), "b.parquet")
+    assert evaluate("b.parquet").result().mae == 60
 
 
 def test_what_pandas_writes_has_one_key_in_every_format():

@@ -20,14 +20,12 @@ pub struct Actuals {
 }
 
 /// Saved states hold sums of this, so it must never change. Its products are of 32 bits by 32, which
-/// every vector unit has.
+/// every vector unit has. It is of the nearest 32-bit float, as which another model may have saved the value.
 #[inline(always)]
 fn hash(value: f64) -> u64 {
-    let round = |word: u64, key: u64| {
-        let keyed = word ^ key;
-        ((keyed & 0xFFFF_FFFF) * (keyed >> 32)) ^ (word >> 29)
-    };
-    round(round((value + 0.0).to_bits(), 0xBE4B_A423_396C_FEB8), 0x1CAD_21F7_2C81_017C)
+    let bits = (value as f32 + 0.0).to_bits();
+    let mixed = (bits ^ bits >> 15).wrapping_mul(0x2C1B_3C6D);
+    u64::from(mixed ^ mixed >> 13 ^ 0x396C_FEB8) * u64::from(mixed.rotate_left(16) | 1)
 }
 
 impl Accumulator for Actuals {

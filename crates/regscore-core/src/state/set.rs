@@ -42,14 +42,22 @@ impl SetState {
     /// As [`Self::update`] if the errors add up to a finite sum, which shows that no actual or
     /// prediction is NaN or infinite. Otherwise it changes nothing, and says so.
     pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> bool {
-        let mut summaries = vec![Summary::default(); blocks.len()];
+        let (mut only, mut several);
+        let summaries: &mut [Summary] = if blocks.len() == 1 {
+            // This runs for every batch of the plain scan, where even an allocation shows.
+            only = [Summary::default()];
+            &mut only
+        } else {
+            several = vec![Summary::default(); blocks.len()];
+            &mut several
+        };
         for (summary, &block) in summaries.iter_mut().zip(blocks) {
             summary.update(block);
             if !summary.moments.absolute_error.value().is_finite() {
                 return false;
             }
         }
-        self.models.iter_mut().zip(&summaries).for_each(|(model, summary)| model.summary.merge(summary));
+        self.models.iter_mut().zip(&*summaries).for_each(|(model, summary)| model.summary.merge(summary));
         self.update_beyond_summaries(blocks);
         true
     }

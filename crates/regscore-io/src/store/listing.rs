@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::glob::{Fit, Glob, has_wildcard};
 use super::object::Object;
@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 /// The files that these paths name, in order, each once. `-` is standard input.
 pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
     let mut paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
-    // One file by itself is read whatever folder it lies in. Several may be a glob that the shell expanded.
+
     let is_alone = paths.len() == 1;
     if !paths.iter().all(|path| is_beside_data(path)) {
         paths.retain(|path| !is_beside_data(path));
@@ -30,7 +30,8 @@ pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
                 refuse_none(&found, "the folder holds no data file").map_err(located)?;
             }
             Ok(metadata) => {
-                if is_alone || !metadata.is_file() || tables.is_live(path)? {
+                // One that is named by itself is meant, though Spark has not committed it.
+                if !metadata.is_file() || tables.is_live(path)? || is_alone {
                     objects.push(Object::from_path(path.into(), &metadata, false));
                 }
             }
@@ -78,7 +79,9 @@ fn is_beside_data(path: &Path) -> bool {
 fn walk(folder: &Path, glob: &Glob, tables: &mut Tables, found: &mut Vec<Object>) -> Result<()> {
     let root = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let inner = |path: &Path| path.strip_prefix(root).unwrap_or(path).to_owned();
-    let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
+    // The paths of one folder differ only in their names, and are quicker to compare whole.
+    let by_name = |a: &DirEntry, b: &DirEntry| a.path().as_os_str().cmp(b.path().as_os_str());
+    let entries = WalkDir::new(root).follow_links(true).sort_by(by_name).into_iter();
     for entry in entries.filter_entry(|entry| glob.fit(&inner(entry.path())) != Fit::None) {
         let (metadata, entry) = match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
             Ok(entry) => entry,

@@ -12,7 +12,8 @@ pub fn respell_text(text: &[u8]) -> Option<String> {
     match text {
         [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', ..] => timestamp(text),
         // Not `PT5M` and the like, which may as well be someone's code.
-        [b'0'..=b'9' | b'-', .., b' ' | b'+', _, _, b':', _, _, b':', _, _] => duration(text, b" days "),
+        [b'0'..=b'9' | b'-', .., b' ' | b'+', _, _, b':', _, _, b':', _, _] => duration(text, b" day"),
+        [b'P', b'T', b'0'..=b'9', .., b'S'] if text.len() >= 8 => duration(text, b"PT"),
         [b'P', .., b'S'] => duration(text, b"DT"),
         _ => None,
     }
@@ -65,7 +66,9 @@ fn number(text: &[u8]) -> Option<String> {
             let integer = if whole == b"0" { whole } else { &text[..text.len() - rest.len()] };
             String::from_utf8(integer.into()).ok()
         }
-        ([_], [.., b'e', b'+' | b'-', _, _]) => float_text(fast_float2::parse(text).ok()?),
+        ([_], [.., b'e', b'+' | b'-', _, _] | [.., b'e', b'-', _]) => {
+            float_text(fast_float2::parse(text).ok()?)
+        }
         _ => None,
     }
 }

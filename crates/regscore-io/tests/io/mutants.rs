@@ -144,6 +144,8 @@ fn what_fuzzing_found() {
     assert!(check_parquet(&[25, 224, 60, 222]));
     // A page with a negative count of rows.
     assert!(!check_parquet(&[0, 3, 128, 3]));
+    // A header whose own length is not the one in the footer.
+    assert!(!check_arrow(&[30, 122, 206, 219]));
     // A negative count of nulls.
     assert!(!check_arrow(&[26, 161, 119, 150]));
 }

@@ -82,6 +82,7 @@ fn a_list_of_two_is_never_one_number() {
 fn any_cell_that_reads_one_way_settles_the_mark() {
     assert_pairs("y;p\n2,288;1.000\n3;0,5\n", &[[2.288, 1000.0], [3.0, 0.5]]);
     assert_pairs("y;p\n2,288;1.000\n3;0.5\n", &[[2288.0, 1.0], [3.0, 0.5]]);
+    assert_pairs("y\tp\n56\t56.210\n", &[[56.0, 56.21]]);
     assert_pairs("y;p;unused\n1.25;2;0,5\n", &[[1.25, 2.0]]);
 }
 

@@ -60,15 +60,17 @@ pub(crate) fn merge(options: &MergeOptions) -> Result<Outcome> {
 fn add_up(
     options: &MergeOptions,
     sets: &[Option<&str>],
-    piped: &mut HashMap<usize, State>,
+    piped: &mut HashMap<usize, (State, bool)>,
 ) -> Result<Merged> {
     let (mut total, mut origins, mut is_pooled, mut dropped) =
         (None::<State>, Vec::new(), Vec::new(), Vec::new());
+    let mut has_version = [false; 2];
     for (index, input) in options.states.iter().enumerate() {
-        let mut state = piped.remove(&index).map_or_else(|| state_file::read(input), Ok)?;
+        let (mut state, is_version_1) = piped.remove(&index).map_or_else(|| state_file::read(input), Ok)?;
         if input.size().is_none() {
-            piped.insert(index, state.clone());
+            piped.insert(index, (state.clone(), is_version_1));
         }
+        has_version[usize::from(!is_version_1)] = true;
         if options.train_value.is_some() {
             state.train_value.clone_from(&options.train_value);
         }
@@ -89,7 +91,10 @@ fn add_up(
             }
         }
     }
-    let state = total.ok_or_else(|| Error::new("there is no state to merge"))?;
+    let mut state = total.ok_or_else(|| Error::new("there is no state to merge"))?;
+    if has_version == [true; 2] {
+        state_file::rejoin_respelled_keys(&mut state);
+    }
     Ok(Merged { state, origins, is_pooled, dropped })
 }
 

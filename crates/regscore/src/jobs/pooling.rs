@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use regscore_core::accumulators::Actuals;
 use regscore_core::advice::{Mention, Proposal};
 use regscore_core::wording::listed;
-use regscore_core::{InputRecord, ModelValue, Moments, Opt, State, say};
+use regscore_core::{Accumulator, InputRecord, ModelValue, Moments, Opt, State, say};
 use regscore_io::{Error, Result};
 
 use crate::request::ScoreOptions;
@@ -28,7 +28,9 @@ pub(super) fn check_inputs(state: &State, digests: &[InputDigest], options: &Sco
         return Err(copy(first, again));
     }
     for (set, twins) in inputs_with_the_same_actuals(&state.inputs) {
-        let errors = |input: usize| &digests[input].moments[set];
+        let errors = |input: usize| {
+            digests[input].sets().find(|(name, _)| *name == set).expect("it has actuals in that set").1
+        };
         let others: Vec<_> = twins
             .iter()
             .copied()
@@ -45,14 +47,35 @@ pub(super) fn check_inputs(state: &State, digests: &[InputDigest], options: &Sco
             return Err(copy(twins[0], twins[1]));
         }
     }
-    Ok(())
+    if options.allow_repeats { Ok(()) } else { check_folders(&state.inputs) }
+}
+
+/// Each model may have a folder of its own, whose parts cut the same rows in other places.
+fn check_folders(inputs: &[InputRecord]) -> Result<()> {
+    let mut folders = Vec::new();
+    let folder_of =
+        |input: &'_ InputRecord| input.name.rsplit_once('/').map_or(0, |(folder, _)| folder.len());
+    for parts in inputs.chunk_by(|a, b| a.name[..folder_of(a)] == b.name[..folder_of(b)]) {
+        let mut folder = InputRecord::new(&parts[0].name[..folder_of(&parts[0])]);
+        for (set, actuals) in parts.iter().flat_map(|part| &part.actuals) {
+            folder.actuals.entry(set.clone()).or_default().merge(actuals);
+        }
+        folders.push(folder);
+    }
+    match inputs_with_the_same_actuals(&folders).first() {
+        Some((_, twins)) => Err(same_actuals(
+            twins.iter().map(|&folder| folders[folder].name.clone()).collect(),
+        )
+        .hint(say!("Score each folder by itself, or pool them with ", Opt::NoSplit, "."))),
+        None => Ok(()),
+    }
 }
 
 /// Two files of one size and set, with the same opening bytes and the same sums.
 fn first_copy(digests: &[InputDigest]) -> Option<(usize, usize)> {
-    let mut seen = HashMap::new();
+    let mut seen = HashMap::with_capacity(digests.len());
     for (index, digest) in digests.iter().enumerate().filter(|(_, digest)| digest.size.is_some()) {
-        for (set, moments) in digest.moments.iter().filter(|(_, moments)| moments.r2().is_ok()) {
+        for (set, moments) in digest.sets().filter(|(_, moments)| moments.r2().is_ok()) {
             let partition = (moments.rows() < FEWEST_ROWS_OF_A_PARTITION).then_some(&digest.partition);
             let sums = [moments.mae(), moments.mse(), moments.actual_mean()]
                 .map(|value| value.map(f64::to_bits).ok());

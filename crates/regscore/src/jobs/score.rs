@@ -2,7 +2,7 @@
 
 use regscore_core::State;
 use regscore_core::report::{Note, NoteKind};
-use regscore_core::sets::is_training;
+use regscore_core::sets::{POOLED, is_set_word, is_training, set_name};
 use regscore_io::{Error, Input, Result};
 
 use super::output_file::Outputs;
@@ -20,8 +20,13 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
     let hints: Vec<_> =
         scan.planned().program.conditions.iter().filter_map(|condition| condition.hint.clone()).collect();
 
+    let guessed_its_split = scan.planned().guessed_its_split();
+
     let scanned = scan.run(observer)?;
     let mut state = scanned.state;
+    if guessed_its_split {
+        undo_wrong_split(&mut state);
+    }
     check_rows(options, &state).map_err(|error| hints.into_iter().fold(error, Error::hint))?;
     pooling::check_inputs(&state, &scanned.digests, options)?;
     pooling::check_model_values(&mut state)?;
@@ -35,6 +40,16 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
     }
     let outcome = conclude(state, &options.report, notes, outputs)?;
     Ok(Outcome { bytes_read: scanned.bytes_read, rows_read: scanned.rows_read, ..outcome })
+}
+
+/// A column that starts with `train` and goes on to `bus` and `ferry` was no column of sets after all.
+fn undo_wrong_split(state: &mut State) {
+    let names: Vec<_> = state.sets.iter().map(|set| set.name.clone()).collect();
+    let set_words = names.iter().filter(|name| is_set_word(name)).count();
+    let others = names.iter().filter(|name| !is_set_word(name) && **name != set_name(None)).count();
+    if set_words == 1 && others > 1 {
+        names.iter().for_each(|name| state.rename_set(name, POOLED));
+    }
 }
 
 fn check_gates(options: &ScoreOptions, plan: &Plan) -> Result<()> {

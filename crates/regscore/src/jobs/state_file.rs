@@ -1,5 +1,6 @@
 //! A state as bytes, with errors that say what to do; docs/states.md gives the format.
 
+use std::collections::HashSet;
 use std::io::Read;
 
 use regscore_core::wire::{self, MAGIC, Unreadable};
@@ -33,8 +34,9 @@ pub fn decode(bytes: &[u8]) -> Result<State> {
     })
 }
 
-pub(super) fn read(input: &Input) -> Result<State> {
-    let read = || {
+/// The state, and whether it was of version 1.
+pub(super) fn read(input: &Input) -> Result<(State, bool)> {
+    let read = || -> Result<_> {
         let mut reader =
             input.object().ok_or_else(|| Error::new("a state is a file, not a table"))?.reader()?;
         let mut bytes = Vec::new();
@@ -43,9 +45,26 @@ pub(super) fn read(input: &Input) -> Result<State> {
         if bytes == MAGIC {
             reader.read_to_end(&mut bytes)?;
         }
-        decode(&bytes)
+        Ok((decode(&bytes)?, bytes[MAGIC.len()..].starts_with(&1u32.to_le_bytes())))
     };
     read().map_err(|error| error.in_file(input.name()))
+}
+
+/// Version 1 did not say which keys were typed text, so its `True` opens as `true`, while a new
+/// state of such a column has `True` still. This makes them one segment.
+pub(super) fn rejoin_respelled_keys(state: &mut State) {
+    for set in &mut state.sets {
+        let values: HashSet<_> = set.segments.keys().iter().flat_map(|key| key.iter().enumerate()).collect();
+        let rejoined = |(column, value): (usize, &Option<String>)| {
+            let respelled = value.as_deref().and_then(respell_saved);
+            if respelled.is_some() && values.contains(&(column, &respelled)) {
+                respelled
+            } else {
+                value.clone()
+            }
+        };
+        set.segments = set.segments.rekeyed(|key| key.iter().enumerate().map(rejoined).collect());
+    }
 }
 
 /// Adds a state to a total, if their settings agree; `total_name` is for the message if not. Gives the

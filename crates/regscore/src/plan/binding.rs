@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use regscore_core::sets::POOLED;
 use regscore_core::{Opt, say};
+use regscore_io::values::{Time, parse_duration};
 use regscore_io::{Columns, Error, Pick, Result, Selection, Sieve};
 
 use super::build::Plan;
@@ -146,7 +147,13 @@ fn sieve(program: &Program, condition: &Condition) -> Option<Sieve> {
     if condition.is_negated || condition.takes_null {
         return None;
     }
+    // A stored time may be spelled another way than its key, so its bytes don't tell.
+    let may_be_respelled = |text: &String| {
+        (text.contains('-') && Time::looks_like(text.as_bytes())) || parse_duration(text.as_bytes()).is_some()
+    };
     match &condition.test {
+        Test::WithinIntegers(..) => None,
+        Test::Among(_, texts) if texts.iter().any(may_be_respelled) => None,
         Test::Among(id, texts) => Some(Sieve::Keys {
             slot: program.key_reads(Side::Own).position(|read| read == *id)?,
             texts: texts.clone(),

@@ -13,7 +13,7 @@ use super::inputs::Part;
 use super::models::{self, Target};
 use super::names::may_name_models;
 use super::program::{KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
-use super::sets::automatic_column;
+use super::sets::{automatic_column, is_called_as_sets_are};
 use super::settled::Settled;
 use super::{condition, day_order};
 use crate::request::{LabelOptions, ScoreOptions, Split};
@@ -347,6 +347,12 @@ impl Plan {
             split: self.split.map(name).or(self.found_split.clone()),
             model_columns: self.model_columns.iter().copied().map(name).collect(),
         }
+    }
+
+    /// Whether nothing but its opening values made a column the one that gives the sets.
+    pub fn guessed_its_split(&self) -> bool {
+        self.known_sets().is_none()
+            && self.found_split.as_deref().is_some_and(|name| !is_called_as_sets_are(name))
     }
 
     /// The sets, in the order of the inputs, unless a column gives them.

@@ -1,6 +1,6 @@
 //! Gives ids to the columns that a scan needs, each once.
 
-use regscore_io::values::{DayOrder, Time, looks_like_number};
+use regscore_io::values::{DayOrder, Time, looks_like_number, parse_duration};
 use regscore_io::{Error, Kind, Meaning, Result};
 
 use super::expression::{Expression, Field, Scope};
@@ -22,7 +22,25 @@ fn place<Source: PartialEq>(columns: &mut Vec<Column<Source>>, column: Column<So
 
 impl Field<'_> {
     pub fn kind(&self) -> Kind {
-        self.columns.kind(self.index)
+        match self.columns.kind(self.index) {
+            // As pandas writes a part in which the column is all null.
+            Kind::Other if self.first_value().is_none() => Kind::Untyped,
+            kind => kind,
+        }
+    }
+
+    fn first_value(&self) -> Option<&str> {
+        self.columns.opening_values(self.index).next()
+    }
+
+    pub fn holds_durations(&self) -> bool {
+        self.first_value().is_some_and(|value| parse_duration(value.as_bytes()).is_some())
+    }
+
+    fn has_zone(&self) -> bool {
+        self.first_value().is_some_and(|value| {
+            Time::parse(value.as_bytes(), DayOrder::Unsettled).is_ok_and(|time| time.offset.is_some())
+        })
     }
 
     pub fn is_textual(&self) -> bool {
@@ -33,8 +51,7 @@ impl Field<'_> {
     pub fn holds_times(&self) -> bool {
         let is_time =
             |value: &str| Time::looks_like(value.as_bytes()) && !looks_like_number(value.as_bytes());
-        self.kind() == Kind::Time
-            || (self.is_textual() && self.columns.opening_values(self.index).next().is_some_and(is_time))
+        self.kind() == Kind::Time || (self.is_textual() && self.first_value().is_some_and(is_time))
     }
 }
 
@@ -145,6 +162,13 @@ fn difference_of(text: &str, fields: [Field<'_>; 2]) -> Result<(Meaning, f64, Na
     match (has_times, has_numbers) {
         (true, true) => Err(Error::new(format!("{text:?} takes a date and a number from each other"))
             .hint("A difference is of two numbers, or of two dates.")),
+        // A date has no zone, and is meant on the other column's clock.
+        (true, false)
+            if fields[0].has_zone() != fields[1].has_zone()
+                && fields.iter().all(|field| field.first_value().is_some()) =>
+        {
+            Ok((Meaning::WallClock(DayOrder::Unsettled), 1e6, Naming::Duration))
+        }
         (true, false) => Ok((Meaning::Instant(DayOrder::Unsettled), 1e6, Naming::Duration)),
         _ if fields.iter().all(|field| field.kind() == Kind::Duration) => {
             Ok((Meaning::Number, 1.0, Naming::Duration))

@@ -36,27 +36,41 @@ struct Literal {
 /// Adds the columns that a condition reads.
 pub(super) fn parse(text: &str, scope: &Scope<'_>, catalog: &mut Catalog) -> Result<Condition> {
     let (clause, expression) = split(text, scope)?;
-    let mut hint = None;
+    let (mut hint, mut is_text) = (None, false);
     let (name, test) = match expression {
         Expression::Column(field) => {
             let test = clause.test_of_column(field, catalog);
             if let Ok(Test::Among(_, texts)) = &test {
+                is_text = field.kind() == Kind::Text;
                 hint = texts.iter().find_map(|text| unseen_value(field, text));
             }
             (field.name(), test)
         }
-        expression => match catalog.derive(clause.column, expression)? {
+        expression => match derive(&clause, expression, catalog)? {
             Some((id, naming)) => (clause.column, clause.within(id, &naming, false)),
             None => ("file", clause.among(catalog.file(), false)),
         },
     };
     Ok(Condition {
-        filter: Filter { column: name.into(), test: clause.spelled() },
+        filter: Filter { column: name.into(), test: clause.spelled(is_text) },
         test: test.map_err(|error| error.in_column(name))?,
         is_negated: clause.operator == "!=",
         takes_null: clause.has_null && clause.operator == "=",
         hint,
     })
+}
+
+fn derive(
+    clause: &Clause<'_>,
+    expression: Expression<'_>,
+    catalog: &mut Catalog,
+) -> Result<Option<(NumberId, Naming)>> {
+    if let Expression::Call(function, field) = &expression
+        && function.name == "day"
+    {
+        clause.refuse_month(field.name())?;
+    }
+    catalog.derive(clause.column, expression)
 }
 
 /// At the first operator that has a column before it, since a name may hold one too.
@@ -161,17 +175,27 @@ impl<'a> Clause<'a> {
         {
             return self.test_of_times(field, catalog);
         }
-        if field.kind() == Kind::Duration || (field.is_textual() && are_durations && !self.is_equality()) {
+        if field.kind() == Kind::Duration
+            || (field.is_textual() && are_durations && (!self.is_equality() || field.holds_durations()))
+        {
             return self.within(catalog.read_number(field, Meaning::Duration), &Naming::Duration, false);
         }
         let is_exact =
             all(&|text| Naming::Number.read(text).is_none_or(|number| number.abs() < EXACT_INTEGERS));
+        let are_whole = all(&|text| text.parse::<i128>().is_ok());
+        if !is_exact
+            && are_whole
+            && !self.is_equality()
+            && (field.kind() == Kind::Integer || field.is_textual())
+        {
+            return Ok(self.within_integers(catalog.read_key(field, KeySource::Read)));
+        }
         let is_numeric = match field.kind() {
             _ if !self.is_equality() => {
                 field.kind().is_number() || (field.is_textual() && are_numbers && !field.holds_times())
             }
             Kind::Integer => is_exact,
-            Kind::Untyped => are_numbers && is_exact && holds_only_quantities(field),
+            Kind::Untyped => are_numbers && is_exact && self.compares_as_numbers(field),
             kind => kind.is_number(),
         };
         if is_numeric {
@@ -194,23 +218,56 @@ impl<'a> Clause<'a> {
             .iter()
             .map(|value| Time::parse(value.text.as_bytes(), DayOrder::Unsettled))
             .collect::<Result<Vec<_>>>()?;
-        let is_month = |value: &&Literal| value.text.len() <= "2024-02".len();
-        if let Some(month) =
-            self.values.iter().find(is_month).filter(|_| !matches!(self.operator, "<" | ">="))
-        {
-            let better = format!("month({}){}{}", field.name(), self.operator, month.text);
-            return Err(Error::new(format!("{:?} is a month, not a day", month.text)).hint(say!(
-                "Write it as ",
-                Opt::Where.with_text(better),
-                "."
-            )));
+        // A column of months has no days to mistake one for.
+        if !field.columns.opening_values(field.index).next().is_some_and(is_month) {
+            self.refuse_month(field.name())?;
         }
-        let (meaning, micros): (_, fn(Time) -> f64) = match times.iter().any(|time| time.offset.is_some()) {
+        let zoned = times.iter().filter(|time| time.offset.is_some()).count();
+        if (1..times.len()).contains(&zoned) {
+            return Err(Error::new("some of the times have a zone, and some have none")
+                .hint("Give a zone with all, or with none."));
+        }
+        let (meaning, micros): (_, fn(Time) -> f64) = match zoned > 0 {
             true => (Meaning::Instant(DayOrder::Unsettled), Time::instant_micros),
             false => (Meaning::WallClock(DayOrder::Unsettled), Time::wall_clock_micros),
         };
         let ranges = times.into_iter().map(|time| self.range([micros(time); 2])).collect();
         Ok(Test::Within(catalog.read_number(field, meaning), ranges))
+    }
+
+    /// Before or from a month is clear. Otherwise its first day would stand for all of it.
+    fn refuse_month(&self, column: &str) -> Result<()> {
+        match self.values.iter().find(|value| is_month(&value.text)) {
+            Some(month) if !matches!(self.operator, "<" | ">=") => {
+                let better = format!("month({column}){}{}", self.operator, month.text);
+                Err(Error::new(format!("{:?} is a month, not a day", month.text)).hint(say!(
+                    "Write it as ",
+                    Opt::Where.with_text(better),
+                    "."
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `month=1` meets `01`. But `zip=007` is a code, where the column has such codes.
+    fn compares_as_numbers(&self, field: Field<'_>) -> bool {
+        let is_padded = |text: &str| matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let mut values = field.columns.opening_values(field.index);
+        let is_code = self.values.iter().any(|value| is_padded(&value.text)) && values.clone().any(is_padded);
+        !self.values.is_empty() && !is_code && values.all(|value| looks_like_number(value.as_bytes()))
+    }
+
+    /// For an order among integers that a float would round, such as times in nanoseconds.
+    fn within_integers(&self, id: KeyId) -> Test {
+        let value: i128 = self.values[0].text.parse().unwrap_or_default();
+        let range = match self.operator {
+            "<" => i128::MIN..=value.saturating_sub(1),
+            "<=" => i128::MIN..=value,
+            ">" => value.saturating_add(1)..=i128::MAX,
+            _ => value..=i128::MAX,
+        };
+        Test::WithinIntegers(id, range)
     }
 
     /// In a narrow float, 0.1 is stored as a number a little way off, which must count as equal.
@@ -257,12 +314,13 @@ impl<'a> Clause<'a> {
     }
 
     /// The same for every way of typing it, so that states with the same filter merge.
-    fn spelled(&self) -> String {
+    fn spelled(&self, is_text: bool) -> String {
         let spell = |Literal { text, is_quoted }: &Literal| match Naming::Number.read(text) {
             _ if text.is_empty() || text.contains([',', '"']) || text == NULL || text.trim() != text => {
                 format!("\"{}\"", text.replace('"', "\"\""))
             }
             Some(_) if *is_quoted => format!("\"{text}\""),
+            _ if is_text => text.clone(),
             Some(number) if !self.is_equality() && number.abs() < EXACT_INTEGERS => {
                 float_text(number).unwrap_or_default()
             }
@@ -276,13 +334,8 @@ impl<'a> Clause<'a> {
     }
 }
 
-/// Whether the opening values are numbers, and not codes such as `007` that only look like them.
-fn holds_only_quantities(field: Field<'_>) -> bool {
-    let is_quantity = |value: &str| {
-        looks_like_number(value.as_bytes()) && !matches!(value.as_bytes(), [b'0', b'0'..=b'9', ..])
-    };
-    let mut values = field.columns.opening_values(field.index).peekable();
-    values.peek().is_some() && values.all(is_quantity)
+fn is_month(text: &str) -> bool {
+    text.len() <= "2024-02".len()
 }
 
 /// Values parted by commas, each perhaps quoted as in CSV, or in single quotes as in SQL.

@@ -8,6 +8,15 @@ use regscore_io::{Columns, Result};
 use super::names::{Role, is_about_values, is_among, words};
 use super::proposal::{Doubt, is_counter};
 
+/// Whether the values are 1, 2, 3 and so on, in that order and many times each, or again and again.
+fn is_repeat_number(values: &[f64]) -> bool {
+    let is_step = |pair: &[f64]| pair[1] == pair[0] || pair[1] == pair[0] + 1.0 || pair[1] == values[0];
+    values.len() >= 20
+        && [0.0, 1.0].contains(&values[0])
+        && values.windows(2).all(is_step)
+        && (values.is_sorted() || values.windows(2).all(|pair| pair[0] != pair[1]))
+}
+
 /// Guesses among the columns that have no other part to play.
 pub(super) struct Guesser<'a> {
     columns: &'a Columns,
@@ -118,9 +127,12 @@ impl<'a> Guesser<'a> {
             is_among(&name, role.usual_names()) && !(name == "y" && has_x)
         });
         if found.is_empty() {
-            // `Obs` is also what some programs call the number of a row.
+            // `Obs` and `sim` are also what some programs call the number of a row, or of a repeat.
             let is_row_number = |column: usize, name: &str| {
-                is_among(name, "obs sim") && is_counter(&self.columns.opening_numbers(column))
+                is_among(name, "obs sim") && {
+                    let values = self.columns.opening_numbers(column);
+                    is_counter(&values) || is_repeat_number(&values)
+                }
             };
             found = self.free_where(|column, words| {
                 is_among(&words.concat(), role.near_names()) && !is_row_number(column, &words.concat())

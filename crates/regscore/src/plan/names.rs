@@ -96,7 +96,7 @@ pub(super) fn is_about_values(words: &[String]) -> bool {
     const SPREADS: &str =
         "std stdev stddev sd sigma var variance uncertainty confidence conf prob proba probability entropy";
     const BOOKKEEPING: &str = "id idx index unnamed row count n fold seed rank is has flag class horizon step date time timestamp week month year";
-    const EARLIER: &str = "lag prev previous last rolling";
+    const EARLIER: &str = "lag prev previous last rolling since until";
     [ERRORS, BOUNDS, SPREADS, BOOKKEEPING, EARLIER].iter().any(|list| has_any(words, list))
         || quantile_level(words).is_some_and(|level| level != 0.5)
 }

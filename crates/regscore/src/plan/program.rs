@@ -1,6 +1,8 @@
 //! The columns of a scan, each by its id: where it is read or how it is worked out, and the conditions
 //! on them. The stages run this, and know no column by name.
 
+use std::ops::RangeInclusive;
+
 use regscore_core::Filter;
 use regscore_io::Meaning;
 
@@ -77,6 +79,7 @@ pub(crate) enum Test {
     /// In one of these ranges, ends included.
     Within(NumberId, Vec<[f64; 2]>),
     Among(KeyId, Vec<String>),
+    WithinIntegers(KeyId, RangeInclusive<i128>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -92,7 +95,7 @@ impl Test {
     pub fn column(&self) -> ColumnId {
         match self {
             Self::Within(number, _) => ColumnId::Number(*number),
-            Self::Among(key, _) => ColumnId::Key(*key),
+            Self::Among(key, _) | Self::WithinIntegers(key, _) => ColumnId::Key(*key),
         }
     }
 }

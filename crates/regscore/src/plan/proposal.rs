@@ -48,7 +48,7 @@ impl Doubt<'_> {
     pub fn of_pair(&self, is_given: [bool; 2]) -> Error {
         let role = if self.named[0].len() == 1 { Role::Predicted } else { Role::Actual };
         let error = self.error(role);
-        if self.columns.may_be_data() {
+        if self.may_be_data() {
             return error;
         }
         let samples = self.samples();
@@ -73,6 +73,11 @@ impl Doubt<'_> {
             !is_given[0] && actual.is_none() && self.named[0].is_empty() && !predictions.is_empty();
         let naming = say!("Name the right ones, as in: ", Proposal::adding(mentions));
         match (lacks_actuals, may_have_actuals) {
+            // A submission has one column of numbers, named as the target is.
+            _ if samples.len() == 1 && is_given == [false; 2] => match actual {
+                Some(_) => error.hint(naming).hint(self.labels_hint()),
+                None => error.hint(self.labels_hint()),
+            },
             (true, true) => error.hint(naming).hint(self.labels_hint()),
             (true, false) => error.hint(self.labels_hint()),
             (false, _) => error.hint(naming),
@@ -82,7 +87,7 @@ impl Doubt<'_> {
     /// For an input that holds only one of the two, so that there is nothing to track.
     pub fn of_single(&self, role: Role) -> Error {
         let error = self.error(role);
-        if self.columns.may_be_data() {
+        if self.may_be_data() {
             return error;
         }
         let samples = self.samples();
@@ -97,6 +102,11 @@ impl Doubt<'_> {
             .take(MOST_PROPOSED)
             .map(|column| self.mention(role, column));
         error.hint(say!("Name the right ones, as in: ", Proposal::adding(mentions)))
+    }
+
+    /// Quantiles such as `0.1` and `0.9` are numbers too, but beside a `y`.
+    fn may_be_data(&self) -> bool {
+        self.columns.may_be_data() && self.named.iter().all(Vec::is_empty)
     }
 
     fn error(&self, role: Role) -> Error {
@@ -118,7 +128,7 @@ impl Doubt<'_> {
             _ => format!("the {} may be {}", role.description(), names.join(" or ")),
         });
         let error = error.in_file(self.columns.input_name()).hint(self.columns.listing());
-        if !self.columns.may_be_data() {
+        if !self.may_be_data() {
             return error;
         }
         // Naming the cells of a first row as columns would lose that row.

@@ -70,18 +70,21 @@ pub(crate) fn sets_in_paths<'a>(paths: impl IntoIterator<Item = &'a str>) -> Pat
     PathSets(sets)
 }
 
+/// With no other path to compare it to, only the usual compounds count: `ytrain`, `trainset`.
+fn lone_set_word(word: &str) -> Option<String> {
+    let word = word.to_lowercase();
+    let stem = word.strip_prefix(['x', 'y']).unwrap_or(&word);
+    let stem = ["set", "data"].iter().find_map(|ending| stem.strip_suffix(ending)).unwrap_or(stem);
+    is_set_word(stem).then(|| stem.into())
+}
+
 /// The set words of one path by itself: those of its file's name or, for a part, of its folder's.
 pub(super) fn sets_of_lone_path(path: &str, is_part: bool) -> Vec<String> {
     let mut names = path.rsplit('/');
     let mut sets: Vec<_> =
-        words(names.next().unwrap_or(path)).into_iter().filter(|word| is_set_word(word)).collect();
+        words(names.next().unwrap_or(path)).iter().filter_map(|word| lone_set_word(word)).collect();
     if sets.is_empty() && is_part {
-        sets.extend(
-            names
-                .find(|folder| !folder.contains('='))
-                .filter(|folder| is_set_word(folder))
-                .map(str::to_lowercase),
-        );
+        sets.extend(names.find(|folder| !folder.contains('=')).and_then(lone_set_word));
     }
     sets
 }

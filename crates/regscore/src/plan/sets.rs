@@ -11,6 +11,8 @@ use super::names::is_among;
 /// How strongly a column claims to give the sets. Each field outweighs those after it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Claim {
+    /// One word such as `dev` or `valid` all through is more likely something else than a `split` is.
+    is_plausible: bool,
     holds_set_words: bool,
     is_called_so: bool,
     varies: bool,
@@ -47,9 +49,13 @@ pub(super) fn automatic_column(
     Ok(claims.first().map(|&(_, column)| column))
 }
 
+pub(super) fn is_called_as_sets_are(name: &str) -> bool {
+    is_among(&name.trim().to_lowercase(), "split set subset partition")
+}
+
 fn claim(columns: &Columns, column: usize, inputs: &[Input]) -> Option<Claim> {
     let name = columns.name(column).trim().to_lowercase();
-    let (is_called_split, is_called_so) = (name == "split", is_among(&name, "split set subset partition"));
+    let (is_called_split, is_called_so) = (name == "split", is_called_as_sets_are(&name));
     let key = columns.hive_key(column);
     if !(columns.may_hold_few_words(column) || is_called_so) || !(key.is_some() || columns.is_text(column)) {
         return None;
@@ -69,6 +75,7 @@ fn claim(columns: &Columns, column: usize, inputs: &[Input]) -> Option<Claim> {
         None => values().any(|value| !value.trim().eq_ignore_ascii_case(first.trim())),
     };
     Some(Claim {
+        is_plausible: is_called_so || varies || !is_among(&first.trim().to_lowercase(), "dev val valid"),
         holds_set_words,
         // A key that is the same on every path tells no rows apart, and a column may.
         is_called_so: is_called_so && (key.is_none() || varies),

@@ -7,6 +7,8 @@ mod score;
 mod shown;
 mod total;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use regscore_core::State;
 use regscore_io::{Input, Result};
 
@@ -64,7 +66,7 @@ impl<'a> Scan<'a> {
         let (mut state, digests) =
             score::score(options, &plan, labels.as_ref(), &executor, (&inputs, first))?;
         shown::fetch(options, &plan, &mut state, &digests)?;
-        all_inputs().try_for_each(Input::check_unchanged)?;
+        check_unchanged(&all_inputs().collect::<Vec<_>>(), &executor.workers)?;
 
         state.filtered.files = self.filtered_files;
         let (bytes_read, rows_read) = executor.totals();
@@ -77,6 +79,16 @@ impl<'a> Scan<'a> {
         let executor = Executor::new(Workers::new(options.threads), &options.read, &());
         executor.run(&decode_only::DecodeOnly { options, plan: &plan }, &inputs_of(&plan), first, ())
     }
+}
+
+fn check_unchanged(inputs: &[&Input], workers: &Workers) -> Result<()> {
+    let first_changed = AtomicUsize::new(usize::MAX);
+    workers.for_each(inputs.len(), inputs.len() > 256, |index| {
+        if inputs[index].check_unchanged().is_err() {
+            first_changed.fetch_min(index, Relaxed);
+        }
+    })?;
+    inputs.get(first_changed.into_inner()).map_or(Ok(()), |input| input.check_unchanged())
 }
 
 fn inputs_of(plan: &Plan) -> Vec<Input> {

@@ -28,6 +28,8 @@ struct Stages<'a> {
     shaper: Shaper<'a>,
     tally: Option<Tally<'a>>,
     totals: Totals,
+    /// For each totalled column, the rows scored so far and their sum.
+    scored_sums: Vec<(u64, f64)>,
     sorter: SetSorter,
     accumulate: Accumulate<'a>,
     has_named_set: bool,
@@ -77,6 +79,7 @@ impl<'a> Pass for Score<'a> {
             shaper: Shaper::new(&self.plan.program, &self.plan.parts[binding.part].file, self.labels),
             tally: self.labels.map(Tally::new),
             totals: Totals::default(),
+            scored_sums: vec![(0, 0.0); self.totalled.len()],
             sorter: SetSorter::new(binding.set.clone()),
             accumulate: Accumulate::new(self.plan, self.groupings, self.options.skip_missing),
             has_named_set: binding.set.is_some(),
@@ -110,7 +113,6 @@ impl<'a> Pass for Score<'a> {
             }
         }
 
-        let sums_before: Vec<_> = self.totalled.iter().map(|&id| stages.accumulate.sum_of(id)).collect();
         let describe =
             |row| (batch.rows_before() + row as u64 + 1, shown::of_row(plan, &rows, (batch, origin), row));
         let broken_rule = stages.accumulate.take(&rows, &stages.sorter, &describe).err();
@@ -122,7 +124,8 @@ impl<'a> Pass for Score<'a> {
 
         // Where every row was scored, the state has their sums, which saves a pass over them.
         let known_sum = |index: usize| {
-            let (before, after) = sums_before[index].zip(stages.accumulate.sum_of(self.totalled[index]))?;
+            let after = stages.accumulate.sum_of(self.totalled[index])?;
+            let before = std::mem::replace(&mut stages.scored_sums[index], after);
             (after.0 - before.0 == rows.len as u64).then_some(after.1 - before.1)
         };
         stages.totals.take(&rows, &self.totalled, batch.rows_before(), known_sum);

@@ -1,6 +1,6 @@
 //! Adds up the chunks, in order.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
 use regscore_core::wire::fingerprint;
 use regscore_core::{Accumulator, InputRecord, MAX_SETS, Moments, Opt, State, say};
@@ -31,9 +31,26 @@ pub(crate) struct InputDigest {
     /// Its Hive keys, as on its path.
     pub partition: Vec<(String, Option<String>)>,
     /// By set, the first model's.
-    pub moments: BTreeMap<String, Moments>,
+    moments: Vec<(String, Moments)>,
     /// Whether its shown columns are still to be fetched.
     pub fetches: bool,
+}
+
+impl InputDigest {
+    pub fn sets(&self) -> impl Iterator<Item = (&str, &Moments)> {
+        self.moments.iter().map(|(set, moments)| (&**set, moments))
+    }
+
+    fn add(&mut self, set: &str, later: &Moments) {
+        match self.moments.iter_mut().find(|(known, _)| known == set) {
+            Some((_, moments)) => moments.merge(later),
+            None => {
+                // Most inputs have one set, and there may be very many inputs.
+                self.moments.reserve_exact(1);
+                self.moments.push((set.into(), later.clone()));
+            }
+        }
+    }
 }
 
 pub(super) struct Total<'a> {
@@ -103,7 +120,7 @@ impl<'a> Total<'a> {
             if actuals.rows() > 0 {
                 self.state.inputs[place.input].actuals.entry(set.name.clone()).or_default().merge(&actuals);
             }
-            digest.moments.entry(set.name.clone()).or_default().merge(&set.models[0].summary.moments);
+            digest.add(&set.name, &set.models[0].summary.moments);
             self.state.set(&set.name).merge(&set);
             groupings.enqueue(groups);
         }
@@ -132,12 +149,17 @@ impl<'a> Total<'a> {
         let is_held_out = !self.options.named_by.is_empty()
             && set != Opt::Train.name()
             && self.options.train_value.as_deref() != Some(set);
+        let column = self
+            .plan
+            .found_split
+            .as_ref()
+            .map_or("its own column of sets".into(), |name| format!("its column {name:?}"));
         let cause = match *kinds {
             [true, true] => "mixes training rows with others",
             [true, false] if is_held_out => "says that these are training rows",
             _ => return Ok(()),
         };
-        Err(Error::new(format!("it is in the {set} set, but its own column of sets {cause}")).hint(say!(
+        Err(Error::new(format!("it is in the {set} set, but {column} {cause}")).hint(say!(
             "Give the paths alone, with ",
             Opt::Split.with_placeholder("COLUMN"),
             ", to take the sets from that column; or add ",

@@ -87,11 +87,8 @@ impl<'p> Accumulate<'p> {
         describe: &Describe<'_>,
     ) -> Result<(), RowFault> {
         let (plan, target, kept) = (self.plan, &self.plan.targets[index], rows.kept_count());
-        let sizes: Vec<_> = if members.is_empty() && self.sets.len() == 1 {
-            vec![kept]
-        } else {
-            members.iter().map(RowMask::count).collect()
-        };
+        let counted: Vec<_> = members.iter().map(RowMask::count).collect();
+        let sizes = if members.is_empty() && self.sets.len() == 1 { &[kept] } else { &counted[..] };
         if kept == 0 {
             return Ok(());
         }
@@ -148,6 +145,9 @@ impl<'p> Accumulate<'p> {
         }
         if plan.compares_actuals && share.target == 0 {
             set.actuals.update(blocks[target.models[0].0]);
+        }
+        if self.keys.is_empty() {
+            return true;
         }
         let mut keys = vec![&[][..]; self.keys.len()];
         for (id, buffer) in

@@ -2,7 +2,7 @@
 
 use bytemuck::cast_slice;
 use fearless_simd::{Level, dispatch, prelude::*};
-use regscore_io::Key;
+use regscore_io::{Key, KeyValue, Keys};
 
 use super::mask::{RowMask, number_bits, word_bits};
 use super::rows::Rows;
@@ -47,6 +47,12 @@ impl Sift {
                     nulls.invert();
                 }
             }
+            Test::WithinIntegers(id, range) => {
+                let (keys, words) = (rows.keys(*id), rows.words(*id));
+                *passed = RowMask::of(rows.len, |row| {
+                    integer_of(keys, words[row]).is_some_and(|value| range.contains(&value))
+                });
+            }
             Test::Among(id, texts) => {
                 let wanted = texts.iter().filter_map(|text| rows.keys(*id).find(text.as_bytes()));
                 add_among(passed, rows.words(*id), wanted.collect());
@@ -81,6 +87,17 @@ impl Sift {
             self.passed.add_all(unlabelled);
         }
     }
+}
+
+/// A fraction is far from any integer that needs this, so it may be cut off.
+fn integer_of(keys: &Keys, key: Key) -> Option<i128> {
+    if let KeyValue::Integer(value) = keys.value(key) {
+        return Some(value.into());
+    }
+    let text = keys.text(key)?;
+    text.parse()
+        .ok()
+        .or_else(|| text.parse::<f64>().ok().filter(|value| !value.is_nan()).map(|value| value as i128))
 }
 
 fn add_within(mask: &mut RowMask, values: &[f64], [low, high]: [f64; 2]) {

@@ -85,10 +85,10 @@ impl SetSorter {
 
 pub(crate) fn too_many_sets() -> Error {
     Error::new(format!("there are more than {MAX_SETS} sets")).hint(say!(
-        "For a column with many values use ",
-        Opt::By,
-        ", with ",
+        "If it is no column of sets, add ",
         Opt::NoSplit,
-        " if it is called split."
+        ". To score each of its values, add ",
+        Opt::By,
+        " too."
     ))
 }

@@ -11,8 +11,8 @@ use crate::plan::NumberId;
 
 /// Fewer rows may add up to the next by chance.
 const FEWEST_SUMMED: u64 = 5;
-/// Rows of averages or counts may follow the totals.
-const LAST_ROWS: usize = 3;
+/// Rows of averages, extremes or counts may follow the totals.
+const LAST_ROWS: usize = 6;
 /// A total is often of values with more digits than were saved.
 const TOLERANCE: f64 = 1e-3;
 /// Whole numbers below this add up by chance too often to look for anything but the plain case.
@@ -36,35 +36,49 @@ struct WholeRow {
 }
 
 impl Totals {
-    /// `known_sum` gives the sum over these rows of the column at an index, if that is known already.
+    /// `known_sum` gives the sum over these rows of the column at an index, if all were scored.
     pub fn take(
         &mut self,
         rows: &Rows<'_>,
         columns: &[NumberId],
         rows_before: u64,
-        known_sum: impl Fn(usize) -> Option<f64>,
+        mut known_sum: impl FnMut(usize) -> Option<f64>,
     ) {
-        let is_whole = |row: usize| columns.iter().all(|&id| rows.numbers(id)[row].is_finite());
-        let whole_row = |row: usize, mut values: Vec<f64>| {
-            values.clear();
-            values.extend(columns.iter().map(|&id| rows.numbers(id)[row]));
-            WholeRow { rows_before: rows_before + row as u64, values, is_kept: rows.is_kept(row) }
-        };
-        let start =
-            (0..rows.len).rev().filter(|&row| is_whole(row)).take(LAST_ROWS).last().unwrap_or(rows.len);
-        if self.first.is_none() && start < rows.len {
-            self.first = (0..rows.len).find(|&row| is_whole(row)).map(|row| whole_row(row, Vec::new()));
-        }
-        for row in (start..rows.len).filter(|&row| is_whole(row)) {
-            let spare = if self.last.len() == LAST_ROWS { self.last.remove(0).values } else { Vec::new() };
-            self.last.push(whole_row(row, spare));
-        }
-
+        let mut is_all_known = true;
         self.rows += rows.len as u64;
         self.sums.resize(columns.len(), 0.0);
         for (index, (sum, &id)) in self.sums.iter_mut().zip(columns).enumerate() {
-            *sum += known_sum(index).unwrap_or_else(|| finite_sum(rows.numbers(id)));
+            let known = known_sum(index);
+            is_all_known &= known.is_some();
+            *sum += known.unwrap_or_else(|| finite_sum(rows.numbers(id)));
         }
+
+        // This is every batch of a plain scan, so it only overwrites what is there.
+        if is_all_known && self.last.len() == LAST_ROWS && rows.len >= LAST_ROWS {
+            let start = rows.len - LAST_ROWS;
+            for (index, &id) in columns.iter().enumerate() {
+                self.last
+                    .iter_mut()
+                    .zip(&rows.numbers(id)[start..])
+                    .for_each(|(row, &value)| row.values[index] = value);
+            }
+            for (row, place) in self.last.iter_mut().zip(rows_before + start as u64..) {
+                (row.rows_before, row.is_kept) = (place, true);
+            }
+            return;
+        }
+        let is_whole = |row: &usize| columns.iter().all(|&id| rows.numbers(id)[*row].is_finite());
+        let whole_row = |row: usize| WholeRow {
+            rows_before: rows_before + row as u64,
+            values: columns.iter().map(|&id| rows.numbers(id)[row]).collect(),
+            is_kept: rows.is_kept(row),
+        };
+        let start = (0..rows.len).rev().filter(is_whole).take(LAST_ROWS).last().unwrap_or(rows.len);
+        if self.first.is_none() && start < rows.len {
+            self.first = (0..rows.len).find(is_whole).map(whole_row);
+        }
+        self.last.extend((start..rows.len).filter(is_whole).map(whole_row));
+        self.last.drain(..self.last.len().saturating_sub(LAST_ROWS));
     }
 
     /// `later` counts its rows from `rows_before`.
@@ -90,7 +104,14 @@ impl Totals {
             // Where groups have subtotals, the rows above add up to twice the total.
             let fits = candidate.is_sum(&others, summed, 1.0)
                 || (is_large && candidate.is_sum(&others, summed, 2.0));
-            if fits && (from_end == 0 || is_large) {
+            // In a series that doubles, each value is the sum of those before it.
+            let is_outgrown = self
+                .last
+                .iter()
+                .rev()
+                .take(from_end)
+                .any(|later| later.values[0] == 2.0 * candidate.values[0]);
+            if fits && !is_outgrown && (from_end == 0 || is_large) {
                 found = Some((candidate, "above"));
             }
         }
@@ -122,8 +143,10 @@ impl WholeRow {
 
     /// Whether `times` each value is the sum of `summed` other rows.
     fn is_sum(&self, sums: &[f64], summed: u64, times: f64) -> bool {
+        // Among counts that are mostly zero, a 1 is the sum of all others whenever there is one more.
+        let is_enough = |value: f64| value.fract() != 0.0 || value.abs() >= FEWEST_SUMMED as f64;
         let fits = |(value, sum): (&f64, &f64)| {
-            *value != 0.0 && (times * value - sum).abs() <= TOLERANCE * value.abs()
+            is_enough(*value) && (times * value - sum).abs() <= TOLERANCE * value.abs()
         };
         self.is_kept
             && summed >= FEWEST_SUMMED * times as u64

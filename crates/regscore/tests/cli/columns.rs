@@ -51,6 +51,8 @@ fn dates_in_text_must_read_one_way() {
         keys(&dated("2024-01-31T23:30:00-05:00", "2024-02-01T00:00Z"), "month(d)"),
         json!(["2024-01", "2024-02"])
     );
+    let horizon = Sandbox::of("ds,cutoff,y_true,y_pred\n2024-03-08T00:00:00-05:00,2024-03-01,0,1\n");
+    assert_eq!(keys(&horizon, "ds - cutoff"), json!(["7 days"]));
     dated("03/04/2024", "05/06/2024").refuses("a.csv --by month(d)", &["03/04/2024"]);
 }
 

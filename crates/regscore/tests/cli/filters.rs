@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array};
+use arrow_array::{ArrayRef, Float32Array, Float64Array, Int64Array, StringArray};
 use serde_json::{Value, json};
 
 use crate::sandbox::{HOUSES, Sandbox};
@@ -51,6 +51,46 @@ fn each_kind_of_condition() {
 }
 
 #[test]
+fn values_compare_by_what_they_stand_for() {
+    let column = |cells: [&str; 4]| {
+        Sandbox::of(&cells.iter().zip(0..).fold("x,y_true,y_pred\n".into(), |text: String, (cell, row)| {
+            format!("{text}{cell},0,{}\n", 1 << row)
+        }))
+    };
+    for (cells, condition, rows) in [
+        (["01", "02", "10", "11"], "x=1,10", 0b0101),
+        (["007", "07", "7", "8"], "x=007", 0b0001),
+        (["2024-01", "2024-02", "2024-03", ""], "x<=2024-02", 0b0011),
+        (["1 days", "2 days 00:00:00", "0 days 12:00:00", ""], "x!=24 hours", 0b0110),
+        (
+            ["1700000000000000001", "1700000000000000002", "9000000000000000000", "5"],
+            "x>1700000000000000001",
+            0b0110,
+        ),
+    ] {
+        assert_eq!(scored(&column(cells), &[condition]), rows, "{condition}");
+    }
+}
+
+#[test]
+fn a_files_own_column_beats_the_key_on_its_path() {
+    let sandbox = Sandbox::with(&[
+        ("k=a/p.csv", "k,y_true,y_pred\nb,0,9\na,0,1\n"),
+        ("k=b/p.csv", "k,y_true,y_pred\na,0,3\n"),
+    ]);
+    assert_eq!(sandbox.results(". --where k=a", "rows metrics/mae"), json!([[2, 2.0]]));
+}
+
+#[test]
+fn statistics_of_text_do_not_hide_another_spelling_of_a_time() {
+    let sandbox = Sandbox::with(&[]);
+    let ones = || Arc::new(Int64Array::from(vec![1; 3])) as ArrayRef;
+    let texts = Arc::new(StringArray::from(vec!["a", "2024-01-01T00:00:00", "2024-01-01"]));
+    sandbox.write_parquet("a.parquet", 1, vec![("s", texts), ("y_true", ones()), ("y_pred", ones())]);
+    assert_eq!(sandbox.results("a.parquet --where s=2024-01-01", "rows"), json!([[2]]));
+}
+
+#[test]
 fn a_bad_condition_gets_the_nearest_right_form() {
     let sandbox = Sandbox::of(TRIPS);
     for (condition, phrase) in [
@@ -60,6 +100,7 @@ fn a_bad_condition_gets_the_nearest_right_form() {
         ("origin>JFK", "Text takes = and !="),
         ("km>3&km<9", "several conditions"),
         ("origin=JKF", "Did you mean \"JFK\""),
+        ("day(day)<=2024-02", "is a month, not a day"),
         ("km>999", "no row meets \"km>999\""),
     ] {
         sandbox.refuses(&format!("a.csv --where {condition}"), &[phrase]);

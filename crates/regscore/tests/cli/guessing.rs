@@ -101,6 +101,11 @@ fn a_proposal_runs_and_names_only_what_the_rows_bear_out() {
             serde_json::from_str(&sandbox.shell(&format!("\"$REGSCORE\"{advised}")).stdout).unwrap();
         assert_eq!(pick(&report["results"], "actual predicted"), models, "{advised}");
     }
+    table_of(&[("sim", |row, _| 1.0 + (row / 40.0).floor()), ("y_true", actual), ("estimate", close)])
+        .refuses("a.csv", &["-p estimate"]);
+    table_of(&[("y", actual), ("0.1", |row, y| y + noise(row) - 13.0), ("0.5", close)])
+        .refuses("a.csv", &["-y y -p 0.5"]);
+    table_of(&[("id", |row, _| row), ("SalePrice", close)]).refuses("a.csv", &["--labels FILE --on id"]);
     table_of(&[("row_id", |row, _| row), ("prediction", close)])
         .refuses("a.csv", &["--labels FILE --on row_id"]);
 }

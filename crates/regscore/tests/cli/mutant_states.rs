@@ -56,3 +56,9 @@ fn a_mutant_gives_an_error_or_a_report() {
     let opened = (0..100).filter(|&version| check(&[version, rng.u8(..), rng.u8(..), rng.u8(..)])).count();
     assert!((1..100).contains(&opened), "{opened}");
 }
+
+#[test]
+fn what_fuzzing_found() {
+    // A bin of predictions with more rows than a count holds.
+    assert!(check(&[4, 0, 58, 101]));
+}

@@ -67,3 +67,16 @@ fn other_or_constant_actuals_are_just_more_rows() {
     ]);
     assert_eq!(sandbox.results(".", "rows metrics/mae"), json!([[160, 2.0]]));
 }
+
+#[test]
+fn a_folder_for_each_model_with_its_parts_cut_elsewhere() {
+    let sandbox = Sandbox::with(&[]);
+    for (model, error, cut) in [("forest", 1, 10), ("net", 9, 25)] {
+        let rows = rows("", 1, error);
+        let lines: Vec<_> = rows.lines().collect();
+        for (part, lines) in [&lines[..cut], &lines[cut..]].into_iter().enumerate() {
+            sandbox.write(&format!("{model}/{part}.csv"), format!("y_true,y_pred\n{}", lines.join("\n")));
+        }
+    }
+    sandbox.refuses("forest net", &["forest and net have the same actual values"]);
+}

@@ -150,6 +150,7 @@ fn paths_that_are_the_same_but_for_a_set_word_give_the_sets() {
 fn a_test_set_has_no_training_rows_or_files() {
     let sandbox = Sandbox::with(&[("out/train.csv", OFF_BY_ONE), ("out/test.csv", OFF_BY_THREE)]);
     sandbox.refuses("--test out", &["train.csv", "given as the test set"]);
+    Sandbox::with(&[("ytrain.csv", OFF_BY_ONE)]).refuses("--test ytrain.csv", &["its path names train"]);
     split_by("split", "train", "train").refuses("--test a.csv", &["these are training rows"]);
     assert_eq!(
         sets(&split_by("split", "train", "test"), "--test a.csv --where split=test"),
@@ -171,4 +172,13 @@ fn a_merge_keeps_train_and_test_apart() {
     assert_eq!(sandbox.run("merge a.state b.state --require mae<2.5").status, Some(1));
     assert_eq!(sets(&sandbox, "merge a.state b.state --no-split"), pooled());
     sandbox.refuses("merge a.state b.state c.state", &["c.state: its rows are in no set", "--no-split"]);
+}
+
+#[test]
+fn a_column_that_only_starts_like_sets_gives_none() {
+    let beside_a_split = Sandbox::of("env,split,y_true,y_pred\ndev,in,1,2\ndev,out,1,4\n");
+    assert_eq!(sets(&beside_a_split, "a.csv"), json!([["in", 1.0], ["out", 3.0]]));
+    let vehicles =
+        Sandbox::of(&format!("mode,y_true,y_pred\n{}bus,1,3\nferry,1,3\n", "train,1,3\n".repeat(1200)));
+    assert_eq!(sets(&vehicles, "a.csv"), pooled());
 }

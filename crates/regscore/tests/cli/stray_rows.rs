@@ -1,8 +1,11 @@
 //! Rows that would be lost, and rows that are no data.
 
 use std::ffi::OsStr;
+use std::iter::repeat_n;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::Arc;
 
+use arrow_array::{ArrayRef, Float64Array};
 use serde_json::json;
 
 use crate::sandbox::{HOUSES, Sandbox, pick};
@@ -17,7 +20,7 @@ fn a_row_of_totals_is_refused_wherever_spreadsheets_put_it() {
     let body = body();
     for (rows, row) in [
         (format!("{body}Total,650,720\n"), "row 11"),
-        (format!("{body},650,720\nMean,65,72\n,,\n"), "row 11"),
+        (format!("{body},650,720\nMean,65,72\nMin,20,27\nMax,110,117\n,,\n"), "row 11"),
         (format!("Gesamt,650,720\n{body}"), "row 1"),
         (format!("{body}Subtotal,650,720\n{body}Subtotal,650,720\nTotal,1300,1440\n"), "row 23"),
         (format!("{body}10,,30\nTotal,650,750\n"), "row 12"),
@@ -32,10 +35,24 @@ fn a_row_of_totals_is_refused_wherever_spreadsheets_put_it() {
 }
 
 #[test]
+fn a_row_of_totals_is_found_after_many_batches() {
+    let column = |value: f64| {
+        Arc::new(Float64Array::from_iter_values(repeat_n(value, 20_000).chain([20_000.0 * value])))
+            as ArrayRef
+    };
+    let sandbox = Sandbox::with(&[]);
+    sandbox.write_parquet("a.parquet", 1 << 20, vec![("y_true", column(1.5)), ("y_pred", column(2.0))]);
+    sandbox.refuses("a.parquet", &["row 20001", "totals"]);
+}
+
+#[test]
 fn a_row_that_only_resembles_totals_is_scored() {
-    for (rows, count) in
-        [("1,1\n2,2\n3,3\n".into(), 3), ("0,0\n".repeat(9), 9), ("1,1\n".repeat(5) + "5,4\n", 6)]
-    {
+    for (rows, count) in [
+        ("1,1\n2,2\n3,3\n".into(), 3),
+        ("0,0\n".repeat(9), 9),
+        ("0,0\n".repeat(9) + "1,1\n1,1\n", 11),
+        ("1,1\n".repeat(5) + "5,4\n", 6),
+    ] {
         assert_eq!(Sandbox::of(&format!("y_true,y_pred\n{rows}")).results("a.csv", "rows"), json!([[count]]));
     }
 }
@@ -77,7 +94,7 @@ fn a_glob_sees_what_a_folder_does() {
 fn dead_files_of_a_table_are_never_scored() {
     let delta =
         Sandbox::with(&[("t/day=1/dead.csv", HOUSES), ("t/_delta_log/00000000000000000000.json", "{}")]);
-    delta.refuses("t/day=1/dead.csv t/day=1/dead.csv", &["Delta"]);
+    delta.refuses("t/day=1/dead.csv", &["Delta"]);
     let stream = Sandbox::with(&[("s/uncommitted.csv", HOUSES), ("s/_spark_metadata/0", "v1\n")]);
     stream.refuses("s", &["_spark_metadata"]);
     stream.write("s/live.csv", "actual,predicted\n1,1\n");

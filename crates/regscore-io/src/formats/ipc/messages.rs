@@ -49,8 +49,8 @@ impl IpcMessage {
 
 pub(super) struct Messages {
     input: ByteSource,
-    /// A file's schema, and the offsets of its dictionaries and then its batches.
-    footer: Option<(Schema, std::vec::IntoIter<u64>)>,
+    /// A file's schema, and where the header lies of each dictionary and then each batch.
+    footer: Option<(Schema, std::vec::IntoIter<Range<u64>>)>,
     ended: bool,
 }
 
@@ -132,10 +132,13 @@ impl Messages {
         let footer =
             arrow_ipc::root_as_footer(&footer).map_err(|_| Error::damaged("its footer can't be read"))?;
         let blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
-        let offsets: Vec<_> = blocks.map(|block| block.offset() as u64).collect();
-        check_all_listed(&file, &offsets)?;
+        let header = |block: &arrow_ipc::Block| {
+            block.offset() as u64..block.offset().wrapping_add(block.metaDataLength().into()) as u64
+        };
+        let headers: Vec<_> = blocks.map(header).collect();
+        check_all_listed(&file, &headers.iter().map(|header| header.start).collect::<Vec<_>>())?;
         Ok(Self {
-            footer: Some((convert(footer.schema())?, offsets.into_iter())),
+            footer: Some((convert(footer.schema())?, headers.into_iter())),
             ..Self::of_stream(Opened::File(file))
         })
     }
@@ -151,14 +154,14 @@ impl Messages {
     }
 
     pub fn next(&mut self) -> Result<Option<IpcMessage>> {
-        if let (Some((_, offsets)), ByteSource::File(_, offset)) = (&mut self.footer, &mut self.input) {
-            let Some(next) = offsets.next() else { return Ok(None) };
-            *offset = next;
-            return self
-                .input
-                .message()?
-                .ok_or_else(|| Error::damaged("its footer lists a batch that is not there"))
-                .map(Some);
+        if let (Some((_, headers)), ByteSource::File(_, offset)) = (&mut self.footer, &mut self.input) {
+            let Some(header) = headers.next() else { return Ok(None) };
+            *offset = header.start;
+            // With a wrong length of header, other bytes would be read as the values.
+            return match self.input.message()? {
+                Some(message) if message.body.start == header.end => Ok(Some(message)),
+                _ => Err(Error::damaged("its footer lists a batch that is not there")),
+            };
         }
         if self.ended {
             return Ok(None);

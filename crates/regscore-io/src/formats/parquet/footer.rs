@@ -120,6 +120,10 @@ fn spark_durations(schema: &str) -> Option<Fields> {
     Some(fields.iter().filter_map(duration).collect())
 }
 
+fn values_of(declared: &DataType) -> &DataType {
+    if let DataType::Dictionary(_, values) = declared { values } else { declared }
+}
+
 /// `plain` is what the group `stored` reads as by Parquet's own types. Those have no durations,
 /// periods or zones.
 fn with_times(plain: &Fields, stored: &Type, declared: &Fields) -> Fields {
@@ -128,7 +132,7 @@ fn with_times(plain: &Fields, stored: &Type, declared: &Fields) -> Fields {
     for (plain, stored) in plain.iter().zip(stored.get_fields()) {
         let (mut field, declared) = (Field::clone(plain), declared.get(plain.name()));
         let is_int96 = stored.is_primitive() && stored.get_physical_type() == Physical::INT96;
-        match (plain.data_type(), declared.map(|declared| declared.data_type())) {
+        match (plain.data_type(), declared.map(|declared| values_of(declared.data_type()))) {
             (DataType::Struct(children), Some(DataType::Struct(declared))) => {
                 field.set_data_type(DataType::Struct(with_times(children, stored, declared)));
             }
@@ -149,6 +153,20 @@ fn with_times(plain: &Fields, stored: &Type, declared: &Fields) -> Fields {
             }
             (DataType::Int64, Some(duration @ DataType::Duration(_))) => {
                 field.set_data_type(duration.clone())
+            }
+            (
+                DataType::List(item),
+                Some(
+                    DataType::List(declared)
+                    | DataType::LargeList(declared)
+                    | DataType::FixedSizeList(declared, _),
+                ),
+            ) if *item.data_type() == DataType::Int64
+                && matches!(declared.data_type(), DataType::Duration(_)) =>
+            {
+                field.set_data_type(DataType::List(
+                    Field::clone(item).with_data_type(declared.data_type().clone()).into(),
+                ));
             }
             (DataType::FixedSizeBinary(12), _) if is_interval(stored) => {
                 field = field.with_metadata(HashMap::from([(

@@ -234,19 +234,23 @@ impl Candidate {
         if layout.format != NumberFormat::Unsettled {
             return layout.format;
         }
-        let mut has_whole_number = false;
+        // For each column, whether it has a number with no point, and one with.
+        let mut spellings = vec![[false; 2]; layout.numbers.len()];
         for row in self.rows().filter(|row| row.fields.len() == self.columns.len() + self.row_names.fields())
         {
-            let cells = self.number_cells(layout, &row).filter(|cell| !layout.missing.has(cell));
+            let is_present = |cell: &&[u8]| !layout.missing.has(cell);
+            let cells = self.number_cells(layout, &row).filter(is_present);
             if let settled @ NumberFormat::Settled(_) = NumberFormat::settle(None, cells.clone()) {
                 return settled;
             }
-            has_whole_number |= cells.clone().any(|cell| !cell.contains(&b'.'));
+            for (seen, cell) in spellings.iter_mut().zip(self.number_cells(layout, &row)) {
+                seen[usize::from(cell.contains(&b'.'))] |= is_present(&cell);
+            }
         }
-        // Semicolons go with decimal commas. Elsewhere `1.200` is in doubt only beside `950`, and never among commas.
+        // Semicolons go with decimal commas. Elsewhere `1.200` is in doubt only above or below `950`, and never among commas.
         match self.dialect.delimiter {
             b';' => NumberFormat::Doubted,
-            b'\t' | b'|' if has_whole_number => NumberFormat::Doubted,
+            b'\t' | b'|' if spellings.contains(&[true; 2]) => NumberFormat::Doubted,
             _ => NumberFormat::Unsettled,
         }
     }
