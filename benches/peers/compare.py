@@ -122,7 +122,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--binary", type=Path, required=True)
-    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept: about 12 GB")
+    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept: about 16 GB")
     parser.add_argument("--rows", type=int, default=50_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=7)

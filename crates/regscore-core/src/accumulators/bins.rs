@@ -90,7 +90,7 @@ impl Bin {
         let weight = self.weight + higher.weight;
         let mean = |low: f64, high: f64| low + (high - low) * (higher.weight / weight);
         Bin {
-            rows: self.rows.saturating_add(higher.rows),
+            rows: self.rows + higher.rows,
             predicted: mean(self.predicted, higher.predicted),
             mean_residual: mean(self.mean_residual, higher.mean_residual),
             mae: mean(self.mae, higher.mae),

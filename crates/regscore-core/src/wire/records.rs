@@ -241,8 +241,13 @@ fn restore_buckets<S: Scheme, const N: usize, const USED: usize>(
     Some(buckets)
 }
 
+/// Whether these sums can be counts of rows, which are later added up as integers.
+fn are_counts<'a>(mut counts: impl Iterator<Item = &'a f64> + Clone) -> bool {
+    u64::restore(counts.clone().sum::<f64>() as u64).is_some() && counts.all(|rows| *rows >= 0.0)
+}
+
 macro_rules! bucketed {
-    ($($accumulator:ident by $key:ty),*) => {$(
+    ($($accumulator:ident by $key:ty, $is_sound:expr;)*) => {$(
         impl Saved for $accumulator {
             type Record = BucketsRecord<$key>;
 
@@ -251,27 +256,18 @@ macro_rules! bucketed {
             }
 
             fn restore(record: Self::Record) -> Option<Self> {
-                restore_buckets(record).map(Self)
+                let is_sound: fn(&[f64]) -> bool = $is_sound;
+                if is_sound(&record.sums) { restore_buckets(record).map(Self) } else { None }
             }
         }
     )*};
 }
 
-bucketed!(PredictionBins by u64, ResidualHistogram by u64);
-
-impl Saved for Grid {
-    type Record = BucketsRecord<(u64, u64)>;
-
-    fn record(&self) -> Self::Record {
-        record_buckets(&self.0)
-    }
-
-    fn restore(record: Self::Record) -> Option<Self> {
-        // Its sums are counts of rows.
-        let are_counts = record.sums.iter().all(|rows| *rows >= 0.0)
-            && u64::restore(record.sums.iter().sum::<f64>() as u64).is_some();
-        if are_counts { restore_buckets(record).map(Self) } else { None }
-    }
+bucketed! {
+    // The fifth of a bin's seven sums is its rows.
+    PredictionBins by u64, |sums| are_counts(sums.iter().skip(4).step_by(7));
+    ResidualHistogram by u64, |_| true;
+    Grid by (u64, u64), |sums| are_counts(sums.iter());
 }
 
 impl Saved for MedianError {

@@ -60,5 +60,5 @@ fn a_mutant_gives_an_error_or_a_report() {
 #[test]
 fn what_fuzzing_found() {
     // A bin of predictions with more rows than a count holds.
-    assert!(check(&[4, 0, 58, 101]));
+    assert!(!check(&[4, 0, 58, 101]));
 }
