@@ -105,12 +105,9 @@ impl Totals {
             let fits = candidate.is_sum(&others, summed, 1.0)
                 || (is_large && candidate.is_sum(&others, summed, 2.0));
             // In a series that doubles, each value is the sum of those before it.
-            let is_outgrown = self
-                .last
-                .iter()
-                .rev()
-                .take(from_end)
-                .any(|later| later.values[0] == 2.0 * candidate.values[0]);
+            let doubled = candidate.values.first().map(|value| 2.0 * value);
+            let is_outgrown =
+                self.last.iter().rev().take(from_end).any(|later| later.values.first().copied() == doubled);
             if fits && !is_outgrown && (from_end == 0 || is_large) {
                 found = Some((candidate, "above"));
             }
