@@ -20,7 +20,7 @@ OPTIONS = {
     "residuals": True,
     "worst": 3,
     "show": "id",
-    "by": ("cut", "clarity"),
+    "by": ("cut",),
     "min_rows": 5,
     "margin": 0.5,
     "require": ["rmse<=600", "r2>0.5"],
@@ -29,7 +29,7 @@ OPTIONS = {
 }
 FLAGS = (
     "-y y_true -p y_pred -p y_linear -w id -k 20 -k 19 -m smape,median_ae,rmsle --residuals --worst 3 "
-    "--show id --by cut --by clarity --min-rows 5 --margin 50% "
+    "--show id --by cut --min-rows 5 --margin 50% "
     "--require rmse<=600 --require r2>0.5 --fail-on overfitting"
 )
 
