@@ -142,12 +142,11 @@ fn sets_from_names(options: &MergeOptions, merged: &Merged) -> Result<Vec<Option
 fn check_repeats(options: &MergeOptions, Merged { state, origins, .. }: &Merged) -> Result<()> {
     let state_name = |input: usize| options.states[origins[input]].name();
     let copy = |first: usize, again: usize| {
-        Error::new(format!(
+        pooling::repeated(format!(
             "its input {} has the same content as one in {}",
             state.inputs[again].name,
             state_name(first)
         ))
-        .hint(say!("Leave one out, or add ", Opt::AllowRepeats, " to count those rows twice."))
         .in_file(state_name(again))
     };
     let mut counted = HashMap::new();

@@ -18,8 +18,7 @@ const FEWEST_ROWS_OF_A_PARTITION: u64 = 30;
 /// `digests` go with the state's inputs.
 pub(super) fn check_inputs(state: &State, digests: &[InputDigest], options: &ScoreOptions) -> Result<()> {
     let copy = |first: usize, again: usize| {
-        Error::new(format!("it has the same rows as {}", state.inputs[first].name))
-            .hint(say!("Leave one out, or add ", Opt::AllowRepeats, " to count those rows twice."))
+        repeated(format!("it has the same rows as {}", state.inputs[first].name))
             .in_file(&state.inputs[again].name)
     };
     if !options.allow_repeats
@@ -137,6 +136,10 @@ pub(super) fn check_model_values(state: &mut State) -> Result<()> {
         }
     }
     Ok(())
+}
+
+pub(super) fn repeated(cause: String) -> Error {
+    Error::new(cause).hint(say!("Leave one out, or add ", Opt::AllowRepeats, " to count those rows twice."))
 }
 
 fn several_models(names: Vec<String>, apart: Mention) -> Error {
