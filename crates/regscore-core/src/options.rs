@@ -93,8 +93,16 @@ declare! {
     }
     "Labels" {
         Labels("labels"): Many("PATH"), [Score], "Take the actuals from this file, matched by id";
-        On("on"): Many("COL"), [Score], "The id column; repeat it for an id of several columns";
-        SkipUnmatched("skip_unmatched"): Nothing, [Score], "Skip and count ids that only one side has";
+        On("on"): Many("COL"), [Score], "The id column, which also pairs models; repeat it for an id of several columns";
+        SkipUnmatched("skip_unmatched"): Nothing, [Score, Merge], "Skip and count ids that only one side has; rank models that have different rows";
+    }
+    "Models" {
+        Model("model"): One("COL"), [Score, Merge], "One model for each value of this column, or of file";
+        Rank("rank"): One("METRIC"), [Score, Merge], "What ranks models and segments (default: rmse)";
+        Baseline("baseline"): One("MODEL|STATE"), [Score, Merge], "What to compare with: one of the models, or a saved state (default: the first)";
+        Margin("margin"): One("PERCENT"), [Score, Merge], "Two models this close count as equivalent (default: 1%)";
+        Group("group"): Many("COL"), [Score], "Rows that share a value err alike, which widens intervals; repeatable";
+        Independent("independent"): Nothing, [Score, Merge], "The rows are independent, whatever their order suggests";
     }
     "Diagnostics" {
         Metric("metric", 'm'): List("NAME"), [Score], "An optional metric; repeatable";
@@ -104,10 +112,9 @@ declare! {
         By("by"): Many("COL"), [Score], "Score each value of this column; repeated, each combination";
         Features("features", 'k'): Many("N"), [Score, Merge], "Predictors without the intercept, for adjusted R²; once, or once for each model";
         MinRows("min_rows"): One("N"), [Score, Merge], "The smallest segment to rank or gate (default: 30)";
-        Margin("margin"): One("PERCENT"), [Score, Merge], "Two models this close count as equivalent (default: 1%)";
     }
     "Gates" {
-        Require("require"): Many("EXPR"), [Score, Merge], "Fail unless this holds: 'rmse<=600', 'test.r2>0.8', 'rmse_ratio<1.5', 'each(wape)<20%'";
+        Require("require"): Many("EXPR"), [Score, Merge], "Fail unless this holds: 'rmse<=600', 'test.r2>0.8', 'mae<=baseline+2%', 'each(wape)<20%'";
         FailOn("fail_on"): List("KIND"), [Score, Merge], "Fail on this verdict or finding";
     }
     "Output" {

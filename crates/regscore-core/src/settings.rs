@@ -1,7 +1,7 @@
 //! What a run keeps, and which runs can be merged.
 
 use crate::advice::Message;
-use crate::metrics::Kept;
+use crate::metrics::{Kept, Loss};
 use crate::{Opt, OptionalMetric, say};
 
 /// A column of predictions and the column that it predicts.
@@ -19,10 +19,20 @@ pub struct Filter {
     pub test: String,
 }
 
+/// A column whose rows are not independent where they share a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Group {
+    pub column: String,
+    /// Whether each set's values are kept, to count those that are in the training set too.
+    pub keeps_keys: bool,
+}
+
 /// What a state keeps.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Settings {
     pub models: Vec<Model>,
+    /// With it, there are those models for each of its values.
+    pub model_column: Option<String>,
     pub weight: Option<String>,
     pub filters: Vec<Filter>,
     pub metrics: Vec<OptionalMetric>,
@@ -35,6 +45,11 @@ pub struct Settings {
     pub show: Vec<String>,
     /// The columns whose values make a segment.
     pub by: Vec<String>,
+    pub groups: Vec<Group>,
+    /// The columns that pair the rows of models which are not in one table side by side.
+    pub ids: Vec<String>,
+    /// A loss that models are compared on, beside the absolute and the squared one.
+    pub ranked_loss: Option<Loss>,
 }
 
 /// A setting that keeps two states from merging.
@@ -57,10 +72,14 @@ fn folded(name: &str) -> String {
     if name.ends_with(')') { name.replace(' ', "") } else { name }
 }
 
+pub(crate) fn is_same_name(first: &str, second: &str) -> bool {
+    first == second || folded(first) == folded(second)
+}
+
 /// Where `names` has this name.
 pub(crate) fn position(names: &[String], name: &str) -> Option<usize> {
     let exact = names.iter().position(|known| known == name);
-    exact.or_else(|| names.iter().position(|known| folded(known) == folded(name)))
+    exact.or_else(|| names.iter().position(|known| is_same_name(known, name)))
 }
 
 fn shared(earlier: &[String], later: &[String]) -> Vec<String> {
@@ -73,13 +92,33 @@ fn quoted(names: &[String]) -> String {
 }
 
 impl Settings {
-    /// (baseline, challenger): each model meets the first that has the same actual.
-    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
-        self.models.iter().enumerate().filter_map(|(challenger, model)| {
-            let baseline =
-                self.models[..challenger].iter().position(|earlier| earlier.actual == model.actual)?;
-            Some((baseline, challenger))
-        })
+    /// For each column of actuals, the places of its models.
+    pub fn targets(&self) -> Vec<Vec<usize>> {
+        let mut targets: Vec<Vec<usize>> = Vec::new();
+        for (place, model) in self.models.iter().enumerate() {
+            match targets.iter_mut().find(|target| self.models[target[0]].actual == model.actual) {
+                Some(target) => target.push(place),
+                None => targets.push(vec![place]),
+            }
+        }
+        targets
+    }
+
+    pub(crate) fn kept(&self) -> Kept {
+        let mut kept = Kept::for_metrics(&self.metrics);
+        if let Some(loss) = self.ranked_loss.filter(|loss| !kept.losses.contains(loss)) {
+            kept.losses.push(loss);
+        }
+        kept
+    }
+
+    /// Keeps what it takes to compare models on this loss.
+    pub fn rank_by(&mut self, loss: Loss) {
+        self.ranked_loss = (!loss.is_default()).then_some(loss);
+    }
+
+    pub(crate) fn group_columns(&self) -> Vec<String> {
+        self.groups.iter().map(|group| group.column.clone()).collect()
     }
 
     /// The settings of a merge: the extras that both have. What decides which rows and values were
@@ -112,8 +151,20 @@ impl Settings {
             worst,
             show: if worst == 0 { Vec::new() } else { shared(&self.show, &later.show) },
             by,
+            groups: self.groups.iter().filter_map(|group| later.shared_group(group)).collect(),
+            ids: if shared(&self.ids, &later.ids).len() == later.ids.len().max(self.ids.len()) {
+                self.ids.clone()
+            } else {
+                Vec::new()
+            },
+            ranked_loss: if self.ranked_loss == later.ranked_loss { self.ranked_loss } else { None },
             ..self.clone()
         })
+    }
+
+    fn shared_group(&self, other: &Group) -> Option<Group> {
+        let own = &self.groups[position(&self.group_columns(), &other.column)?];
+        Some(Group { column: other.column.clone(), keeps_keys: own.keeps_keys && other.keeps_keys })
     }
 
     /// The extras that these settings have and `kept` lacks.
@@ -132,14 +183,19 @@ impl Settings {
         if self.worst > kept.worst {
             extras.push(Opt::Worst.with_number(self.worst as u64).into());
         }
-        for (option, mine, theirs) in [(Opt::Show, &self.show, &kept.show), (Opt::By, &self.by, &kept.by)] {
+        for (option, mine, theirs) in [
+            (Opt::Show, &self.show, &kept.show),
+            (Opt::By, &self.by, &kept.by),
+            (Opt::Group, &self.group_columns(), &kept.group_columns()),
+            (Opt::On, &self.ids, &kept.ids),
+        ] {
             let lost = mine.iter().filter(|name| position(theirs, name).is_none());
             extras.extend(lost.map(|name| option.with_text(name).into()));
         }
         extras
     }
 
-    fn columns(&self) -> [(&'static str, Opt, Vec<String>); 3] {
+    fn columns(&self) -> [(&'static str, Opt, Vec<String>); 4] {
         [
             (
                 "the actual column",
@@ -151,6 +207,7 @@ impl Settings {
                 Opt::Predicted,
                 self.models.iter().map(|model| model.predicted.clone()).collect(),
             ),
+            ("the column of models", Opt::Model, self.model_column.iter().cloned().collect()),
             ("the weight column", Opt::Weight, self.weight.iter().cloned().collect()),
         ]
     }

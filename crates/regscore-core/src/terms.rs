@@ -8,11 +8,13 @@ pub(crate) const LANES: usize = 8;
 
 /// The sums over the rows of `terms(values, weight)`, each of which must be a multiple of the
 /// weight: spare lanes repeat the last row with none. The columns are one piece of a block.
+/// Each row's first term is also left in `each`, as far as that has room for whole vectors.
 #[inline(always)]
 pub(crate) fn sum_terms<S: Simd, const COLUMNS: usize, const SUMS: usize>(
     simd: S,
     columns: [&[f64]; COLUMNS],
     weights: Option<&[f64]>,
+    each: &mut [f64],
     terms: impl Fn([Lanes<S>; COLUMNS], Lanes<S>) -> [Lanes<S>; SUMS],
 ) -> [f64; SUMS] {
     let (zero, one, rows) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0), columns[0].len());
@@ -27,7 +29,11 @@ pub(crate) fn sum_terms<S: Simd, const COLUMNS: usize, const SUMS: usize>(
             None => load(simd, &[1.0; LANES][..rows - start], 0.0),
             Some(weights) => load(simd, &weights[start..], 0.0),
         };
-        for (sum, term) in sums.iter_mut().zip(terms(values, weight)) {
+        let terms = terms(values, weight);
+        if let Some(slot) = each.get_mut(start..start + LANES) {
+            terms[0].store_slice(slot);
+        }
+        for (sum, term) in sums.iter_mut().zip(terms) {
             *sum += term;
         }
     }
@@ -55,20 +61,29 @@ pub(crate) fn like<S: Simd>(lanes: Lanes<S>, value: f64) -> Lanes<S> {
     Lanes::splat(lanes.simd, value)
 }
 
-/// The weighted total of `|y, p| loss` over a piece; `None` if a row fails the condition after `if`.
+/// A weighted total of losses, and how many rows it lacks since they are outside the domain.
+#[derive(Clone, Copy)]
+pub(crate) struct LossTotal {
+    pub sum: f64,
+    pub outside: u64,
+}
+
+/// The total of `|y, p| loss` over a piece. Its domain is the condition after `if`.
 macro_rules! total_loss {
-    ($piece:expr, |$y:ident, $p:ident| $loss:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
-            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, #[inline(always)] |[$y, $p], w| [$loss * w])
-        })[0]
-    };
-    ($piece:expr, |$y:ident, $p:ident| $loss:expr, if $admits:expr) => {{
-        let [total, refused] = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
-            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, #[inline(always)] |[$y, $p], w| {
-                [$loss * w, $admits.select($crate::terms::like(w, 0.0), w)]
+    ($piece:expr, $each:expr, |$y:ident, $p:ident| $loss:expr) => {{
+        let [sum] = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, $each, #[inline(always)] |[$y, $p], w| [$loss * w])
+        });
+        $crate::terms::LossTotal { sum, outside: 0 }
+    }};
+    ($piece:expr, $each:expr, |$y:ident, $p:ident| $loss:expr, if $admits:expr) => {{
+        let [sum, outside] = fearless_simd::dispatch!(fearless_simd::Level::new(), simd => {
+            $crate::terms::sum_terms(simd, [$piece.actual, $piece.predicted], $piece.weights, $each, #[inline(always)] |[$y, $p], w| {
+                let (admits, zero) = ($admits, $crate::terms::like(w, 0.0));
+                [admits.select($loss * w, zero), (admits | w.simd_eq(zero)).select(zero, zero + 1.0)]
             })
         });
-        (refused == 0.0).then_some(total)
+        $crate::terms::LossTotal { sum, outside: outside as u64 }
     }};
 }
 pub(crate) use total_loss;

@@ -46,14 +46,15 @@ mod _native {
     }
 
     /// The fields of [`Settled`], in a form that Python can pickle.
-    type Choices = (Vec<String>, Vec<String>, Option<String>, Vec<String>);
+    type Choices = (Vec<String>, Vec<String>, Option<String>, Vec<String>, Vec<String>);
 
     #[pyfunction]
     fn settle_columns(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<Choices> {
         let call = Call::new();
         let evaluation = sources.add_to(options.evaluation()?, &call)?;
-        let Settled { actual, predicted, split, model_columns } = call.run(py, || evaluation.settle())?;
-        Ok((actual, predicted, split, model_columns))
+        let Settled { actual, predicted, split, model_columns, groups } =
+            call.run(py, || evaluation.settle())?;
+        Ok((actual, predicted, split, model_columns, groups))
     }
 
     #[pyfunction]
@@ -63,13 +64,15 @@ mod _native {
         options: Options<'_>,
         choices: Choices,
     ) -> PyResult<State> {
-        let (call, (actual, predicted, split, model_columns)) = (Call::new(), choices);
+        let (call, (actual, predicted, split, model_columns, groups)) = (Call::new(), choices);
         let evaluation = sources.add_to(options.evaluation()?, &call)?;
-        call.run(py, || evaluation.scan_part(&Settled { actual, predicted, split, model_columns }, &call))
-            .map(State::from)
+        call.run(py, || {
+            evaluation.scan_part(&Settled { actual, predicted, split, model_columns, groups }, &call)
+        })
+        .map(State::from)
     }
 
-    /// `columns` are named: the actuals, the predictions and perhaps the weights.
+    /// `columns` are named. The first two are the actuals and the predictions, and the options name the rest.
     #[pyfunction]
     fn scan_columns(
         py: Python<'_>,
@@ -87,9 +90,7 @@ mod _native {
             ..Settled::default()
         };
         let mut evaluation = options.evaluation()?;
-        if let Some(weight) = names.next() {
-            evaluation = evaluation.weight(weight);
-        }
+
         if columns.iter().all(|column| column.rows() < ROWS_TO_SHARE) {
             evaluation = evaluation.threads(1);
         }

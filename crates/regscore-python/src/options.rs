@@ -66,6 +66,7 @@ fn text_of(keyword: &str, kind: &str, value: &Bound<'_, PyAny>, or_list: &str) -
             convert::<u64>(keyword, value, &format!("a whole number, 0 or more{or_list}"))?.to_string().into()
         }
         "PATH" => convert::<PathBuf>(keyword, value, "a path")?.into(),
+        "MODEL|STATE" => convert::<PathBuf>(keyword, value, "a model's name or a path")?.into(),
         "PERCENT" | "TEXT" if value.extract::<f64>().is_ok() => value.to_string().into(),
         _ => convert::<String>(keyword, value, &format!("a string{or_list}"))?.into(),
     })

@@ -1,7 +1,7 @@
 //! A report, and each of its formats as text.
 
 use pyo3::prelude::*;
-use regscore::core::report::{Note, NoteKind};
+use regscore::core::report::{Baseline, Note, NoteKind};
 use regscore::{Outcome, output};
 
 use crate::call::Call;
@@ -9,7 +9,7 @@ use crate::options::Options;
 use crate::state::State;
 
 /// The notes that are all that a report knows and its state does not.
-const OF_INPUTS: [NoteKind; 2] = [NoteKind::EmptyFile, NoteKind::NotInEveryState];
+const OF_INPUTS: [NoteKind; 3] = [NoteKind::EmptyFile, NoteKind::NotInEveryState, NoteKind::PooledModels];
 
 #[pyclass(module = "regscore._native", frozen)]
 pub struct Report(pub Outcome);
@@ -17,23 +17,33 @@ pub struct Report(pub Outcome);
 #[pymethods]
 impl Report {
     #[new]
-    #[pyo3(signature = (state, options, input_notes = Vec::new()))]
+    #[pyo3(signature = (state, options, input_notes = Vec::new(), baseline = None))]
     fn new(
         state: &Bound<'_, State>,
         options: Options<'_>,
         input_notes: Vec<(String, String)>,
+        baseline: Option<(String, State)>,
     ) -> PyResult<Self> {
-        let (py, merge, state) = (state.py(), options.merge()?, state.borrow().state.clone());
+        let (py, mut merge, state) = (state.py(), options.merge()?, state.borrow().state.clone());
+        if let Some((name, earlier)) = baseline {
+            merge = merge.baseline_state(name, earlier.state);
+        }
         let mut outcome = Call::new().run(py, || merge.report(state))?;
         for (key, message) in input_notes {
             let kind = OF_INPUTS.into_iter().find(|kind| kind.key() == key);
-            outcome.report.notes.extend(kind.map(|kind| Note { kind, message }));
+            outcome.report.notes.extend(kind.map(|kind| Note::new(kind, message)));
         }
         Ok(Self(outcome))
     }
 
     fn state(&self) -> State {
         State { state: self.0.state.clone(), rows_read: self.0.rows_read }
+    }
+
+    /// If it is a state, whose file may since have been replaced.
+    fn baseline(&self) -> Option<(&str, State)> {
+        let Some(Baseline::Earlier(name, state)) = &self.0.report.options.baseline else { return None };
+        Some((name, State { state: regscore::State::clone(state), rows_read: 0 }))
     }
 
     /// Each with its kind.

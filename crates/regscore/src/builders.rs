@@ -3,15 +3,17 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use regscore_core::advice::Spelling;
+use regscore_core::report::Baseline;
 use regscore_core::{Opt, State};
 use regscore_io::{Mapping, Result, catch_bugs};
 
 use crate::exec::Observer;
 use crate::jobs::{self, Outcome};
 use crate::plan::Settled;
-use crate::request::{Data, MergeOptions, Purpose, ReportChoices, Request, ScoreOptions};
+use crate::request::{Data, Guessed, MergeOptions, Purpose, ReportChoices, Request, ScoreOptions};
 use crate::scan::{Scan, Scanned};
 
 /// Scores some data in one pass. See the [crate's example](crate).
@@ -91,6 +93,12 @@ macro_rules! common_methods {
             self
         }
 
+        /// A state in memory as the baseline, and what to call it.
+        pub fn baseline_state(mut self, name: impl Into<String>, state: impl Into<Arc<State>>) -> Self {
+            self.request.baseline = Some(Baseline::Earlier(name.into(), state.into()));
+            self
+        }
+
         methods! {
             text train_value = TrainValue;
             switch no_split = NoSplit;
@@ -98,6 +106,11 @@ macro_rules! common_methods {
             count features = Features;
             count min_rows = MinRows;
             text margin = Margin;
+            text model = Model;
+            text rank = Rank;
+            path baseline = Baseline;
+            switch independent = Independent;
+            switch skip_unmatched = SkipUnmatched;
             text require = Require;
             text fail_on = FailOn;
             path html = Html;
@@ -133,7 +146,7 @@ impl Evaluation {
         switch row_names = RowNames;
         data labels = Labels;
         text on = On;
-        switch skip_unmatched = SkipUnmatched;
+        text group = Group;
         text metric = Metric;
         switch residuals = Residuals;
         count worst = Worst;
@@ -171,8 +184,13 @@ impl Evaluation {
     /// The state of rows that are only part of an input, such as a partition of a cluster's. The
     /// columns are as [`Self::settle`] found them for the whole, and [`Merge::report`] concludes.
     pub fn scan_part(&self, settled: &Settled, observer: &dyn Observer) -> Result<Scanned> {
-        let purpose =
-            Purpose { part_with_model_columns: Some(settled.model_columns.clone()), ..self.purpose.clone() };
+        let purpose = Purpose {
+            part: Some(Guessed {
+                model_columns: settled.model_columns.clone(),
+                groups: settled.groups.clone(),
+            }),
+            ..self.purpose.clone()
+        };
         catch_bugs(|| {
             Scan::plan(&settled.apply_to(ScoreOptions::new(&self.request, purpose)?), observer)?.run(observer)
         })

@@ -86,7 +86,7 @@ fn every_part_is_in_every_format_for_people() {
             &text,
             &["Better", "Residual quantiles", "Worst segments for x1 on x1", "Worst rows for x1 on x1"],
         );
-        assert_has(&text, &["2 segments with a lower RMSE and 1 segment under 30 rows", "xfile", "(null)"]);
+        assert_has(&text, &["2 segments with a better RMSE and 1 segment under 30 rows", "xfile", "(null)"]);
     }
 }
 

@@ -28,6 +28,15 @@ fn hash(value: f64) -> u64 {
     u64::from(mixed ^ mixed >> 13 ^ 0x396C_FEB8) * u64::from(mixed.rotate_left(16) | 1)
 }
 
+/// The same for the same actuals in any order, and with `ids` only if each id has the same one.
+/// Those of several runs of rows add up, wrapping.
+pub fn row_digest(actuals: &[f64], ids: Option<&[u64]>) -> u64 {
+    dispatch!(Level::new(), _ => match ids {
+        None => actuals.iter().map(|&value| hash(value)).fold(0, u64::wrapping_add),
+        Some(ids) => actuals.iter().zip(ids).map(|(&value, id)| hash(value) ^ id).fold(0, u64::wrapping_add),
+    })
+}
+
 impl Accumulator for Actuals {
     fn update(&mut self, block: Block<'_>) {
         let values = block.actual;
@@ -36,9 +45,7 @@ impl Accumulator for Actuals {
         }
         let room = OPENING_ROWS.saturating_sub(self.opening.len());
         self.opening.extend(values.iter().take(room).map(|&value| (hash(value) >> 28) as u8));
-        let digest =
-            dispatch!(Level::new(), _ => values.iter().map(|&value| hash(value)).fold(0, u64::wrapping_add));
-        self.digest = self.digest.wrapping_add(digest);
+        self.digest = self.digest.wrapping_add(row_digest(values, None));
         self.rows += values.len() as u64;
     }
 

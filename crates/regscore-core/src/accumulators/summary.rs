@@ -52,6 +52,14 @@ fn shift_powers<const N: usize>(sums: &mut [f64; N], shift: f64) {
     }
 }
 
+impl Summary {
+    pub fn of(block: Block<'_>) -> Self {
+        let mut summary = Self::default();
+        summary.update(block);
+        summary
+    }
+}
+
 impl Accumulator for Summary {
     fn update(&mut self, block: Block<'_>) {
         for piece in block.pieces() {

@@ -1,13 +1,11 @@
-//! Two models on the same rows. Pairing removes the variation that they share, which an unpaired
-//! test would take for noise.
+//! A model against its baseline.
 
 use serde::Serialize;
 
-use super::keyed_enum;
-use super::thresholds::Z_95;
-use super::{ResultId, Subject};
-use crate::Summary;
-use crate::accumulators::Paired;
+use super::thresholds::{GAP_RATIO, Z_95};
+use super::{Difference, ResultId, Subject, keyed_enum};
+use crate::losses::Loss;
+use crate::metrics::ComparedLoss;
 
 keyed_enum! {
     /// Of the challenger, against the baseline.
@@ -28,51 +26,59 @@ pub struct Comparison {
     pub actual: String,
     pub baseline: String,
     pub challenger: String,
-    /// `mae` or `mse`.
-    pub metric: &'static str,
+    /// The key of a mean of losses: `mae`, `mse`, or the one that ranks the models.
+    pub metric: String,
+    #[serde(skip)]
+    pub loss: Loss,
+    pub baseline_value: Option<f64>,
+    pub value: Option<f64>,
     /// Challenger minus baseline.
     pub difference: Option<f64>,
     /// The difference over the baseline's value.
     pub relative_difference: Option<f64>,
     /// 95%, of the difference; none under 30 rows.
     pub interval: Option<[f64; 2]>,
+    pub paired: bool,
     pub outcome: Standing,
+    /// Whether it is far worse, and only the dependence among the rows leaves that in doubt.
+    #[serde(skip)]
+    pub points_to_worse: bool,
 }
 
-/// `summary` is the baseline's, and `margin` a fraction of its value.
+/// `margin` is a fraction of the baseline's value.
 pub(crate) fn compare(
-    baseline: &Subject,
-    challenger: &Subject,
-    summary: &Summary,
-    paired: &Paired,
+    (baseline, baseline_name): (&Subject<'_>, &str),
+    challenger: &Subject<'_>,
+    ComparedLoss { key, loss }: &ComparedLoss,
     margin: f64,
-) -> [Comparison; 2] {
-    let estimates = &baseline.estimates;
-    [("mae", estimates.mae, &paired.absolute), ("mse", estimates.mse, &paired.squared)].map(
-        |(metric, value, differences)| {
-            let (difference, error) =
-                differences.estimate(summary.moments.weight(), summary.higher.actual[0]);
-            let interval = [difference - Z_95 * error, difference + Z_95 * error];
-            let interval = (estimates.has_enough_rows() && interval.iter().all(|bound| bound.is_finite()))
-                .then_some(interval);
-            let outcome = match interval {
-                Some([low, high]) if -margin * value <= low && high <= margin * value => Standing::Equivalent,
-                Some([_, high]) if high < 0.0 => Standing::Better,
-                Some([low, _]) if low > 0.0 => Standing::Worse,
-                _ => Standing::Inconclusive,
-            };
-            Comparison {
-                result: challenger.id,
-                set: baseline.set.clone(),
-                actual: baseline.actual.clone(),
-                baseline: baseline.predicted.clone(),
-                challenger: challenger.predicted.clone(),
-                metric,
-                difference: Some(difference).filter(|value| value.is_finite()),
-                relative_difference: Some(difference / value).filter(|value| value.is_finite()),
-                interval,
-                outcome,
-            }
-        },
-    )
+) -> Comparison {
+    let difference = Difference::new(baseline, challenger, *loss);
+    let (size, [before, after]) = (difference.size(), difference.means);
+    let outcome = match difference.interval() {
+        _ if difference.is_within(margin) => Standing::Equivalent,
+        Some([_, high]) if high < 0.0 => Standing::Better,
+        Some([low, _]) if low > 0.0 => Standing::Worse,
+        _ => Standing::Inconclusive,
+    };
+    let is_far = after >= before * if *loss == Loss::Squared { GAP_RATIO * GAP_RATIO } else { GAP_RATIO };
+    let finite = |value: f64| value.is_finite().then_some(value);
+    Comparison {
+        result: challenger.id,
+        set: challenger.set.name.clone(),
+        actual: challenger.names.actual.clone(),
+        baseline: baseline_name.into(),
+        challenger: challenger.names.predicted.clone(),
+        metric: key.clone(),
+        loss: *loss,
+        baseline_value: finite(before),
+        value: finite(after),
+        difference: finite(size),
+        relative_difference: finite(size / before),
+        interval: difference.interval(),
+        paired: difference.is_paired,
+        outcome,
+        points_to_worse: outcome == Standing::Inconclusive
+            && is_far
+            && difference.narrow_error.is_some_and(|error| size > error.reach(Z_95)),
+    }
 }

@@ -14,12 +14,13 @@ keyed_enum! {
         Curve = ("curve", "Missed curve"),
         Funnel = ("funnel", "Funnel"),
         Outliers = ("outliers", "Outliers"),
+        Overlap = ("overlap", "Overlap"),
     }
 }
 
 impl FindingKind {
     pub fn needs_residuals(self) -> bool {
-        !matches!(self, Self::WorseThanMean | Self::Bias)
+        !matches!(self, Self::WorseThanMean | Self::Bias | Self::Overlap)
     }
 }
 
@@ -42,7 +43,7 @@ pub(crate) fn overall_findings(set: &Estimates) -> Vec<Finding> {
         );
         findings.push(Finding { kind: FindingKind::WorseThanMean, message });
     }
-    if set.bias.abs() >= BIAS_SHARE * set.rmse && set.bias_z() >= Z_CLEAR {
+    if set.bias.abs() >= BIAS_SHARE * set.rmse && set.has_clear_bias() {
         let message = format!(
             "Predictions are {}, which makes {} of the MSE. Look for drift or a transform that was not undone, \
              or refit the intercept.",

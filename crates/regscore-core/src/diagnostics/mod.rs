@@ -2,21 +2,33 @@
 //! so that noise at 100 rows stays quiet, and so does trivia at a billion.
 
 mod comparison;
+mod difference;
 mod estimates;
 mod findings;
+mod overlap;
+mod ranking;
 mod residual_findings;
+mod standard_error;
+mod subject;
 pub mod thresholds;
 mod verdict;
 
 pub use comparison::{Comparison, Standing};
 pub use estimates::Estimates;
 pub use findings::{Finding, FindingKind};
+pub use overlap::Overlap;
+pub use ranking::{AgainstBest, RankedModel, Ranking};
+pub use standard_error::StandardError;
 pub use verdict::{Verdict, VerdictKind};
 
 use crate::sum::root;
 pub(crate) use comparison::compare;
+use difference::Difference;
 pub(crate) use findings::overall_findings;
+pub(crate) use ranking::rank;
 pub(crate) use residual_findings::residual_findings;
+pub(crate) use standard_error::Dependence;
+pub(crate) use subject::Subject;
 pub(crate) use verdict::judge;
 
 /// A result's set and model, each by its place in the report.
@@ -24,16 +36,6 @@ pub(crate) use verdict::judge;
 pub struct ResultId {
     pub set: usize,
     pub model: usize,
-}
-
-/// One model on one set, as far as a verdict or a comparison needs it.
-pub(crate) struct Subject {
-    pub id: ResultId,
-    pub set: String,
-    pub actual: String,
-    pub predicted: String,
-    pub rows: u64,
-    pub estimates: Estimates,
 }
 
 /// Declares an enum whose variants have a key for JSON and gates, and a title for people.

@@ -10,6 +10,9 @@ use crate::{Moments, Opt};
 /// The residuals of one result: `bins` as kept, and `groups` of them of about equal weight.
 struct Pattern<'a> {
     set: &'a Estimates,
+    moments: &'a Moments,
+    /// How much wider the rows' dependence makes the standard errors of a mean residual, and of an MAE.
+    widening: [f64; 2],
     bins: &'a [Bin],
     groups: &'a [Bin],
     weight: f64,
@@ -21,7 +24,7 @@ struct Pattern<'a> {
 
 pub(crate) fn residual_findings(
     moments: &Moments,
-    set: &Estimates,
+    [narrow, set]: [&Estimates; 2],
     bins: &[Bin],
     groups: &[Bin],
     spelling: &dyn Spelling,
@@ -29,6 +32,12 @@ pub(crate) fn residual_findings(
     let spread = moments.predicted_spread.value();
     let pattern = Pattern {
         set,
+        moments,
+        widening: [(set.bias_error, narrow.bias_error), (set.ln_mae_error, narrow.ln_mae_error)].map(
+            |(wide, narrow)| {
+                if wide.size > narrow.size { wide.reach(Z_CLEAR) / narrow.reach(Z_CLEAR) } else { 1.0 }
+            },
+        ),
         bins,
         groups,
         weight: moments.weight(),
@@ -56,7 +65,7 @@ impl Pattern<'_> {
             ((bin.predicted - self.predicted_mean) * bin.weight / self.weight).powi(2) * squares
                 / bin.effective_rows()
         });
-        let z = (self.slope * self.predicted_variance).abs() / root(noise.sum());
+        let z = (self.slope * self.predicted_variance).abs() / root(noise.sum()) / self.widening[0];
         (share >= PATTERN_SHARE && z >= Z_SCALE).then(|| {
             let intercept = self.set.bias - self.slope * self.predicted_mean;
             // Far from zero the two terms nearly cancel, and the line is useless when rounded.
@@ -93,7 +102,7 @@ impl Pattern<'_> {
         let chi_squared: f64 = self.groups.iter().map(|group| off_line(group).powi(2) / noise(group)).sum();
         let lowest = self.groups.iter().min_by(|a, b| a.mean_residual.total_cmp(&b.mean_residual))?;
         let highest = self.groups.iter().max_by(|a, b| a.mean_residual.total_cmp(&b.mean_residual))?;
-        (share >= PATTERN_SHARE && chi_squared > *critical).then(|| {
+        (share >= PATTERN_SHARE && chi_squared > critical * self.widening[0].powi(2)).then(|| {
             format!(
                 "The mean residual is {} at predictions near {} and {} near {}, along a bend that holds {} of \
                  the MSE. A non-linear term is missing; add one, or transform the target.",
@@ -123,7 +132,7 @@ impl Pattern<'_> {
         };
         // Of the difference, not the log ratio, which one wild row can make as large as it likes.
         let noise = |end: &Bin| (end.rmse.powi(2) - end.mae.powi(2)) / end.effective_rows();
-        let z = (high.mae - low.mae).abs() / root(noise(&low) + noise(&high));
+        let z = (high.mae - low.mae).abs() / root(noise(&low) + noise(&high)) / self.widening[1];
         let both_hold_rows = low.effective_rows().min(high.effective_rows()) >= FUNNEL_END * MIN_ROWS / 2.0;
         (both_hold_rows && mae_ratio >= FUNNEL_MAE_RATIO && z >= Z_CLEAR && sd_ratio >= FUNNEL_SD_RATIO).then(|| {
             format!(
@@ -133,9 +142,21 @@ impl Pattern<'_> {
                 self.place(&low),
                 significant(high.mae, 3),
                 self.place(&high),
-                if grows { "Model the logarithm of the target, or judge by a relative metric such as MAPE." } else { "Try transforming the target, or weighting the rows." },
+                self.funnel_advice(grows),
             )
         })
+    }
+
+    fn funnel_advice(&self, grows: bool) -> &'static str {
+        let mean_size = self.moments.absolute_actual.value() / self.weight;
+        let has_negatives = mean_size > self.set.actual_mean * (1.0 + 1e-9);
+        if !grows || has_negatives {
+            "Try transforming the target, or weighting the rows."
+        } else if self.moments.zero_actuals > 0 {
+            "Some actuals are zero, so fit and judge by a Poisson or Tweedie deviance."
+        } else {
+            "Model the logarithm of the target, or judge by a relative metric such as MAPE."
+        }
     }
 
     /// RMSE far above MAE also follows from a funnel, so it must hold within the groups too.

@@ -42,3 +42,13 @@ pub const OUTLIER_RATIO: f64 = 1.6;
 /// Residual bins are reported in one group for this many rows, within these bounds.
 pub const ROWS_A_GROUP: f64 = 20.0;
 pub const GROUPS: std::ops::RangeInclusive<usize> = 3..=10;
+
+/// Stretches count as dependent where they differ by this much more than expected: 5%, one-sided.
+pub const Z_DEPENDENT: f64 = 1.645;
+/// The most runs in which any of some equal models is called worse than the best.
+pub const FALSE_WINNERS: f64 = 0.05;
+
+/// A note on large misses needs this RMSE over MAE; or this kurtosis, with so few rows behind the MSE.
+pub const LARGE_MISS_RATIO: f64 = 2.5;
+pub const HEAVY_KURTOSIS: f64 = 15.0;
+pub const FEW_DECIDING_ROWS: f64 = 50.0;

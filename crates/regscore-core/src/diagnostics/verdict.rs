@@ -29,7 +29,7 @@ pub struct Verdict {
     pub actual: String,
     pub predicted: String,
     pub kind: VerdictKind,
-    /// For an inconclusive one: the verdicts that its numbers would give if they were sure.
+    /// The other verdicts that its numbers would give if they were sure, or its rows independent.
     pub points_to: Vec<VerdictKind>,
     /// This set over the training set; `None` where the training error is zero.
     pub rmse_ratio: Option<f64>,
@@ -48,37 +48,56 @@ struct Evidence<'a> {
     test_name: &'a str,
     rmse_ratio: f64,
     mae_ratio: f64,
-    /// Of the MAE ratio, since one outlier can swing the RMSE.
-    z: f64,
+    /// Whether the MAE ratio is beyond chance. One outlier can swing that of the RMSE.
+    is_clear: bool,
     /// How to ask for the worst rows.
     worst: String,
+    /// Whether the set is one of many periods or regions, rather than rows that were held out.
+    is_one_of_many: bool,
 }
 
-pub(crate) fn judge(train: &Subject, test: &Subject, spelling: &dyn Spelling) -> Verdict {
+pub(crate) fn judge(
+    train: &Subject<'_>,
+    test: &Subject<'_>,
+    is_one_of_many: bool,
+    spelling: &dyn Spelling,
+) -> Verdict {
     let (before, after) = (&train.estimates, &test.estimates);
     let mae_ratio = after.mae / before.mae;
-    let evidence = Evidence {
-        train: before,
-        test: after,
-        train_name: &train.set,
-        test_name: &test.set,
-        rmse_ratio: after.rmse / before.rmse,
-        mae_ratio,
-        z: mae_ratio.ln() / before.ln_mae_error.hypot(after.ln_mae_error),
-        worst: spelling.mention(&Opt::Worst.with_number(10)),
-    };
+    let [evidence, narrow] =
+        [(before, after), (&train.narrow_estimates, &test.narrow_estimates)].map(|(before, after)| {
+            Evidence {
+                train: before,
+                test: after,
+                train_name: &train.set.name,
+                test_name: &test.set.name,
+                rmse_ratio: after.rmse / before.rmse,
+                mae_ratio,
+                is_clear: before.ln_mae_error.apart_from(after.ln_mae_error).shows(mae_ratio.ln()),
+                worst: spelling.mention(&Opt::Worst.with_number(10)),
+                is_one_of_many,
+            }
+        });
     let fewer = if before.effective_rows < after.effective_rows { train } else { test };
     let (kind, message) = if before.has_enough_rows() && after.has_enough_rows() {
         evidence.decide()
     } else {
         (VerdictKind::Inconclusive, evidence.too_few(fewer))
     };
+    let mut points_to = if kind == VerdictKind::Inconclusive { evidence.suspects() } else { Vec::new() };
+    let if_independent = narrow.decide().0;
+    if fewer.estimates.has_enough_rows()
+        && ![kind, VerdictKind::Inconclusive].contains(&if_independent)
+        && !points_to.contains(&if_independent)
+    {
+        points_to.push(if_independent);
+    }
     Verdict {
         result: test.id,
-        points_to: if kind == VerdictKind::Inconclusive { evidence.suspects() } else { Vec::new() },
-        set: test.set.clone(),
-        actual: test.actual.clone(),
-        predicted: test.predicted.clone(),
+        points_to,
+        set: test.set.name.clone(),
+        actual: test.names.actual.clone(),
+        predicted: test.names.predicted.clone(),
         kind,
         rmse_ratio: Some(evidence.rmse_ratio).filter(|ratio| ratio.is_finite()),
         mae_ratio: Some(mae_ratio).filter(|ratio| ratio.is_finite()),
@@ -99,7 +118,7 @@ impl Evidence<'_> {
         if self.gap() {
             return self.explain_gap();
         }
-        if self.better() && self.z <= -Z_CLEAR {
+        if self.better() && self.is_clear {
             let causes = format!("Look for a leak into {test}, swapped files, or an easier set.");
             return (
                 TestBetter,
@@ -150,7 +169,7 @@ impl Evidence<'_> {
     fn explain_gap(&self) -> (VerdictKind, String) {
         use VerdictKind::*;
         let ratio = self.ratio();
-        if self.z < Z_CLEAR || self.z.is_nan() {
+        if !self.is_clear {
             let doubt = "but with errors this uneven it may be chance. Score more rows.";
             return (Inconclusive, format!("{ratio}, which looks like overfitting, {doubt}"));
         }
@@ -159,23 +178,21 @@ impl Evidence<'_> {
             return (Degraded, format!("{ratio}, and {change}. {step}"));
         }
         if self.gap_is_costly() {
-            let step = if self.test.ln_mae_error >= FEW_ROWS_ERROR {
+            let step = if self.test.ln_mae_error.size >= FEW_ROWS_ERROR {
                 &format!(
                     "A few rows hold most of that error, so see them with {} before changing the model.",
                     self.worst
                 )
+            } else if self.is_one_of_many {
+                "The error is higher there than in training; look at what sets those rows apart."
             } else {
                 "The model has learned its training rows more than the pattern; simplify it, regularise it or add data."
             };
             return (Overfitting, format!("{ratio}. {step}"));
         }
         let cost = percent(self.cost(), 2);
-        (
-            MildOverfitting,
-            format!(
-                "{ratio}, which costs only {cost} of the target's variance. That is usual for forests and boosted trees."
-            ),
-        )
+        let remark = if self.is_one_of_many { "" } else { " That is usual for forests and boosted trees." };
+        (MildOverfitting, format!("{ratio}, which costs only {cost} of the target's variance.{remark}"))
     }
 
     /// The same rules, by the size of each effect alone. A gap among few rows may have either cause.
@@ -220,7 +237,7 @@ impl Evidence<'_> {
         self.test.bias.powi(2) - self.train.bias.powi(2) >= NEW_BIAS_SHARE * (self.test.mse - self.train.mse)
     }
 
-    fn too_few(&self, fewer: &Subject) -> String {
+    fn too_few(&self, fewer: &Subject<'_>) -> String {
         let looks = match () {
             () if self.gap() => ", which looks like overfitting",
             () if self.better() => ", which is better than in training",
@@ -229,12 +246,12 @@ impl Evidence<'_> {
             () => "",
         };
         let rows = match fewer.estimates.effective_rows.round() as u64 {
-            effective if effective < fewer.rows => {
+            effective if effective < fewer.model().rows() => {
                 format!("{} (allowing for the weights)", counted(effective, "row"))
             }
-            _ => counted(fewer.rows, "row"),
+            _ => counted(fewer.model().rows(), "row"),
         };
-        format!("{}{looks}, but {} has only {rows}: too few to be sure.", self.ratio(), fewer.set)
+        format!("{}{looks}, but {} has only {rows}: too few to be sure.", self.ratio(), fewer.set.name)
     }
 
     fn ratio(&self) -> String {
@@ -266,12 +283,11 @@ impl Evidence<'_> {
         let stretched = (test.actual_sd / train.actual_sd).ln().abs();
         let (what, from, to) = if !(train.has_enough_rows() && test.has_enough_rows()) {
             return None;
-        } else if self.mean_moved()
-            && moved / train.actual_mean_error.hypot(test.actual_mean_error) >= Z_CLEAR
+        } else if self.mean_moved() && train.actual_mean_error.apart_from(test.actual_mean_error).shows(moved)
         {
             ("mean", train.actual_mean, test.actual_mean)
         } else if self.sd_moved()
-            && stretched / train.ln_actual_sd_error.hypot(test.ln_actual_sd_error) >= Z_CLEAR
+            && train.ln_actual_sd_error.apart_from(test.ln_actual_sd_error).shows(stretched)
         {
             ("SD", train.actual_sd, test.actual_sd)
         } else {
@@ -287,7 +303,7 @@ impl Evidence<'_> {
     }
 
     fn new_bias(&self) -> Option<String> {
-        (self.test.bias_z() >= Z_CLEAR && self.bias_rose())
+        (self.test.has_clear_bias() && self.bias_rose())
             .then(|| format!("its predictions are {}", super::findings::describe_bias(self.test.bias)))
     }
 }

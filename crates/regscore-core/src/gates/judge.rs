@@ -1,24 +1,13 @@
 //! Holds a gate against a report.
 
-use super::{Bound, Check, Gate, GateResult, Over, Quantity};
+use super::bound::Judgement;
+use super::{Check, Gate, GateResult};
 use crate::advice::Message;
 use crate::diagnostics::thresholds::MIN_ROWS;
-use crate::diagnostics::{FindingKind, Verdict, VerdictKind};
-use crate::report::{Segment, SetResult};
-use crate::wording::{count, counted, percent, significant};
-use crate::{Opt, Report, Value, say};
-
-struct Judgement {
-    held: bool,
-    value: Option<f64>,
-    message: String,
-}
-
-impl Judgement {
-    fn failed(message: String) -> Self {
-        Self { held: false, value: None, message }
-    }
-}
+use crate::diagnostics::{FindingKind, Standing, Verdict, VerdictKind};
+use crate::report::SetResult;
+use crate::wording::{counted, percent};
+use crate::{Opt, Report, say};
 
 impl Gate {
     /// The gate's outcome for every model, on every set that it covers.
@@ -26,7 +15,7 @@ impl Gate {
         let training = report.training_set.as_deref();
         let scored = report.sets().map(|set| &*set[0].set);
         let sets: Vec<_> = scored.chain(report.empty_sets.iter().map(String::as_str)).collect();
-        self.check_run(!report.options.features.is_empty(), !report.settings.by.is_empty())?;
+        self.check_run(&report.settings, &report.options)?;
         self.check_sets(&sets, training)?;
         if self.needs_residuals() && !report.settings.residuals {
             return Err(self.checks_nothing(say!("a state was saved without ", Opt::Residuals)));
@@ -38,13 +27,25 @@ impl Gate {
             let (gate, set) = (self.text.clone(), set.to_string());
             outcomes.push(GateResult { result, gate, set, actual, predicted, held, value, message });
         };
-        for result in report.results.iter().filter(|result| self.covers(&result.set, report)) {
+        // The first model is its own baseline, so it can't be worse.
+        let is_exempt = |result: &SetResult| {
+            report.is_named_baseline(result)
+                || (self.test == Check::Worse
+                    && report.earlier.is_none()
+                    && report.baseline_of(result).is_none())
+        };
+        for result in
+            report.results.iter().filter(|result| self.covers(&result.set, report) && !is_exempt(result))
+        {
             add(Some(result.id), &result.set, result.id.model, self.judge(report, result)?);
         }
         for set in report.empty_sets.iter().filter(|set| self.covers(set, report)) {
             for model in 0..report.settings.models.len() {
                 add(None, set, model, Judgement::failed("the set has no row to score".into()));
             }
+        }
+        if outcomes.is_empty() {
+            return Err(self.checks_nothing(say!("there is no model but the baseline")));
         }
         Ok(outcomes)
     }
@@ -81,6 +82,16 @@ impl Gate {
                 let message = if verdict.gap { "there is a gap" } else { "there is no gap" };
                 Judgement { held: !verdict.gap, value: verdict.rmse_ratio, message: message.into() }
             }
+            Check::Worse => self.judge_change(report, result),
+            Check::Finding(kind) if result.suspected.contains(kind) => Judgement::failed(format!(
+                "the numbers point to {}, though too few rows are independent to be sure",
+                kind.key()
+            )),
+            Check::Finding(FindingKind::Overlap) => {
+                let shared: u64 = result.overlap.iter().map(|overlap| overlap.in_training).sum();
+                let message = format!("{} also in training", counted(shared, "group"));
+                Judgement { held: shared == 0, value: Some(shared as f64), message }
+            }
             Check::Finding(_) if !result.estimates.has_enough_rows() => {
                 Judgement::failed(format!("it can't be checked on under {MIN_ROWS} rows"))
             }
@@ -89,7 +100,9 @@ impl Gate {
                 let message = format!("{} was {}found", kind.key(), if found { "" } else { "not " });
                 Judgement { held: !found, value: None, message }
             }
-            Check::Bound(bound) => self.judge_bound(bound, report, result)?,
+            Check::Bound(bound) => {
+                bound.judge(report, result).map_err(|problem| self.checks_nothing(problem))?
+            }
         })
     }
 
@@ -100,7 +113,7 @@ impl Gate {
     /// No rule fires on an undefined metric, and that silence must not pass for a clean result.
     fn undefined_evidence(&self, report: &Report, result: &SetResult) -> Option<String> {
         let (key, training) = match self.test {
-            Check::Bound(_) => return None,
+            Check::Bound(_) | Check::Worse | Check::Finding(FindingKind::Overlap) => return None,
             Check::Verdict(VerdictKind::Underfitting) => ("r2", report.training_result(result)),
             Check::Verdict(_) | Check::Gap => ("rmse", report.training_result(result)),
             Check::Finding(FindingKind::WorseThanMean) => ("r2", None),
@@ -114,104 +127,31 @@ impl Gate {
         None
     }
 
-    fn judge_bound(&self, bound: &Bound, report: &Report, result: &SetResult) -> Result<Judgement, Message> {
-        let name = bound.quantity.key();
-        let metric = match &bound.quantity {
-            Quantity::Count("skipped") => return Ok(bound.judge(name, Ok(result.skipped as f64))),
-            Quantity::Count(key) => {
-                let pick = |rows: u64, zeros: u64| Ok(if *key == "rows" { rows } else { zeros } as f64);
-                return Ok(match bound.over {
-                    Over::Set => bound.judge(name, pick(result.rows, result.zero_actuals)),
-                    // A gate on the size of segments must see the small ones too.
-                    _ => bound
-                        .judge_each(result, 0, |part| pick(part.moments.rows(), part.moments.zero_actuals())),
-                });
-            }
-            Quantity::Ratio(key) => {
-                let verdict = self.verdict(report, result)?;
-                return Ok(match if *key == "rmse_ratio" { verdict.rmse_ratio } else { verdict.mae_ratio } {
-                    Some(ratio) => bound.judge(name, Ok(ratio)),
-                    None => Judgement::failed(format!(
-                        "{name} is undefined: the training error is zero or undefined"
-                    )),
-                });
-            }
-            Quantity::Default(key, _) => result.measurement(key),
-            Quantity::Optional(wanted) => {
-                let kept = report.settings.metrics.iter().find(|kept| kept.formula == wanted.formula);
-                kept.and_then(|kept| result.measurement(&kept.metric.key))
-            }
+    fn judge_change(&self, report: &Report, result: &SetResult) -> Judgement {
+        let loss = report.options.rank.compared_loss().map(|compared| compared.loss);
+        let Some(change) = report.comparisons_of(result).find(|comparison| Some(comparison.loss) == loss)
+        else {
+            return Judgement::failed("the baseline has no such set".into());
         };
-        let Some(metric) = metric else {
-            return Err(self.checks_nothing(say!("a state was saved without ", Opt::Metric.with_text(name))));
-        };
-        Ok(match bound.over {
-            Over::Set => bound.judge(name, metric.value),
-            Over::EachSegment => {
-                bound.judge_each(result, report.options.min_rows, |part| metric.in_segment(part))
+        let outcome = match change.outcome {
+            _ if change.difference.is_none() => {
+                return Judgement::failed(format!("{} is undefined", change.metric));
             }
-            Over::MeanOfSegments => match metric.segment_average.and_then(|average| average.mean) {
-                Some(mean) => bound.judge(&format!("the mean {name}"), Ok(mean)),
-                None => Judgement::failed(format!("{name} is undefined in every segment")),
-            },
-        })
-    }
-}
-
-impl Bound {
-    fn holds(&self, value: f64) -> bool {
-        match self.operator {
-            "<=" => value <= self.limit,
-            ">=" => value >= self.limit,
-            "<" => value < self.limit,
-            ">" => value > self.limit,
-            _ => value == self.limit,
+            _ if change.interval.is_none() => {
+                return Judgement::failed(format!(
+                    "it can't be tested: that takes {MIN_ROWS} rows, and states saved with this ranking"
+                ));
+            }
+            _ if change.points_to_worse => "inconclusive, and the numbers point to worse",
+            outcome => outcome.key(),
+        };
+        let size = change.relative_difference.map_or(String::new(), |size| {
+            format!("{}{} ", if size > 0.0 { "+" } else { "" }, percent(size, 2))
+        });
+        Judgement {
+            held: change.outcome != Standing::Worse && !change.points_to_worse,
+            value: change.relative_difference,
+            message: format!("{} is {size}against {}: {outcome}", change.metric, change.baseline),
         }
-    }
-
-    fn judge(&self, name: &str, value: Value) -> Judgement {
-        match value {
-            Err(reason) => Judgement::failed(format!("{name} is undefined: {reason}")),
-            Ok(value) => {
-                let message = format!("{name} is {}", self.show(value));
-                Judgement { held: self.holds(value), value: Some(value), message }
-            }
-        }
-    }
-
-    /// By the segment that comes closest to failing, or fails by most.
-    fn judge_each(&self, result: &SetResult, min_rows: u64, value: impl Fn(&Segment) -> Value) -> Judgement {
-        let excess = |value: Value| match (value, self.operator) {
-            (Err(_), _) => f64::INFINITY,
-            (Ok(value), "<" | "<=") => value - self.limit,
-            (Ok(value), ">" | ">=") => self.limit - value,
-            (Ok(value), _) => (value - self.limit).abs(),
-        };
-        let checked = result.segments.iter().filter(|segment| segment.moments.rows() >= min_rows);
-        let Some(worst) = checked.clone().max_by(|a, b| excess(value(a)).total_cmp(&excess(value(b)))) else {
-            return Judgement::failed(format!("no segment has {} or more", counted(min_rows, "row")));
-        };
-        let failures =
-            checked.clone().filter(|segment| !value(segment).is_ok_and(|value| self.holds(value))).count();
-        let segments = counted(checked.count() as u64, "segment");
-        let key: Vec<_> = worst.key.iter().map(|value| value.as_deref().unwrap_or("(null)")).collect();
-        let mut judgement =
-            self.judge(&format!("{} in {}", self.quantity.key(), key.join(", ")), value(worst));
-        judgement.message += &match failures {
-            0 => format!(", the worst of {segments}"),
-            _ => format!("; it fails in {} of {segments}", count(failures as u64)),
-        };
-        judgement
-    }
-
-    /// With enough digits to tell the value from the limit.
-    fn show(&self, value: f64) -> String {
-        if matches!(self.quantity, Quantity::Count(_)) {
-            return count(value as u64);
-        }
-        let show = if self.in_percent { percent } else { significant };
-        let digits =
-            (4..17).find(|&digits| value == self.limit || show(value, digits) != show(self.limit, digits));
-        show(value, digits.unwrap_or(17))
     }
 }

@@ -1,14 +1,15 @@
 //! Conditions that a report must meet. They fail closed: without evidence a gate fails, and one that
 //! would check nothing is an error.
 
+mod bound;
 mod judge;
 mod parse;
 
 use crate::advice::Message;
 use crate::diagnostics::{FindingKind, VerdictKind};
-use crate::metrics::Unit;
+use crate::metrics::NamedMetric;
 pub use crate::report::GateResult;
-use crate::{Opt, OptionalMetric, say};
+use crate::{Opt, OptionalMetric, ReportOptions, Settings, say};
 
 /// ```
 /// use regscore_core::gates::Gate;
@@ -28,6 +29,8 @@ enum Check {
     Bound(Bound),
     Verdict(VerdictKind),
     Gap,
+    /// Than the baseline, on the loss behind the ranking metric.
+    Worse,
     Finding(FindingKind),
 }
 
@@ -36,8 +39,19 @@ struct Bound {
     quantity: Quantity,
     over: Over,
     operator: &'static str,
-    limit: f64,
+    limit: Limit,
+    /// Whether to show values as percentages.
     in_percent: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Limit {
+    Fixed(f64),
+    /// The baseline's value, plus this share of its size, plus this amount.
+    Baseline {
+        share: f64,
+        amount: f64,
+    },
 }
 
 /// Whose value a bound reads.
@@ -50,8 +64,7 @@ enum Over {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Quantity {
-    Default(&'static str, Unit),
-    Optional(OptionalMetric),
+    Metric(NamedMetric),
     Count(&'static str),
     Ratio(&'static str),
 }
@@ -60,7 +73,7 @@ impl Gate {
     /// The optional metric that a scan must keep for this gate.
     pub fn needed_metric(&self) -> Option<&OptionalMetric> {
         match &self.test {
-            Check::Bound(Bound { quantity: Quantity::Optional(optional), .. }) => Some(optional),
+            Check::Bound(Bound { quantity: Quantity::Metric(named), .. }) => named.optional(),
             _ => None,
         }
     }
@@ -69,26 +82,50 @@ impl Gate {
         matches!(self.test, Check::Finding(kind) if kind.needs_residuals())
     }
 
-    /// An error if the gate reads what a run lacks: adjusted R² without the number of features, or
-    /// segments where there are none.
-    pub fn check_run(&self, has_features: bool, has_segments: bool) -> Result<(), Message> {
-        let Check::Bound(bound) = &self.test else { return Ok(()) };
-        if bound.quantity.key() == "adjusted_r2" && !has_features {
-            let features = Opt::Features.with_placeholder("N");
-            return Err(self.checks_nothing(say!("adjusted R² needs the number of features. Add ", features)));
-        }
-        if bound.over != Over::Set && !has_segments {
-            let by = Opt::By.with_placeholder("COLUMN");
-            return Err(self.checks_nothing(say!("there are no segments. Score the data with ", by)));
-        }
-        Ok(())
+    /// An error if the gate reads what a run lacks, such as a baseline or segments.
+    pub fn check_run(&self, settings: &Settings, options: &ReportOptions) -> Result<(), Message> {
+        let baseline = || Opt::Baseline.with_placeholder("MODEL|STATE");
+        let has_rivals =
+            settings.model_column.is_some() || settings.targets().iter().any(|models| models.len() > 1);
+        let problem = match &self.test {
+            Check::Bound(bound) if bound.quantity.key() == "adjusted_r2" && options.features.is_empty() => {
+                say!("adjusted R² needs the number of features. Add ", Opt::Features.with_placeholder("N"))
+            }
+            Check::Bound(bound) if bound.over != Over::Set && settings.by.is_empty() => {
+                say!("there are no segments. Score the data with ", Opt::By.with_placeholder("COLUMN"))
+            }
+            Check::Bound(Bound { limit: Limit::Baseline { .. }, .. }) if options.baseline.is_none() => {
+                say!("there is no baseline. Add ", baseline())
+            }
+            Check::Worse if options.baseline.is_none() && !has_rivals => {
+                say!("there is one model, and nothing to compare it with. Add ", baseline())
+            }
+            Check::Worse if options.rank.compared_loss().is_none() => say!(
+                format!(
+                    "{} is no mean of losses, so a change in it can't be tested. Choose another with ",
+                    options.rank.metric().key
+                ),
+                Opt::Rank
+            ),
+            Check::Finding(FindingKind::Overlap) if !settings.groups.iter().any(|group| group.keeps_keys) => {
+                say!(
+                    "it takes a training set, another set, and the column to look in. Score them with ",
+                    Opt::Group.with_placeholder("COLUMN")
+                )
+            }
+            _ => return Ok(()),
+        };
+        Err(self.checks_nothing(problem))
     }
 
     /// An error if the gate would check nothing in a report of these sets.
     pub fn check_sets(&self, sets: &[&str], training: Option<&str>) -> Result<(), Message> {
         let needs_verdict = matches!(
             self.test,
-            Check::Verdict(_) | Check::Gap | Check::Bound(Bound { quantity: Quantity::Ratio(_), .. })
+            Check::Verdict(_)
+                | Check::Gap
+                | Check::Finding(FindingKind::Overlap)
+                | Check::Bound(Bound { quantity: Quantity::Ratio(_), .. })
         );
         let problem = match self.set.as_deref() {
             Some(set) if !sets.contains(&set) => {
@@ -125,8 +162,8 @@ impl Gate {
 impl Quantity {
     fn key(&self) -> &str {
         match self {
-            Self::Default(key, _) | Self::Count(key) | Self::Ratio(key) => key,
-            Self::Optional(optional) => &optional.metric.key,
+            Self::Count(key) | Self::Ratio(key) => key,
+            Self::Metric(named) => &named.metric().key,
         }
     }
 }

@@ -1,8 +1,8 @@
 //! Gates as people type them.
 
-use super::{Bound, Check, Gate, Over, Quantity};
+use super::{Bound, Check, Gate, Limit, Over, Quantity};
 use crate::diagnostics::{FindingKind, VerdictKind};
-use crate::metrics::{DEFAULT_METRICS, OPTIONAL_METRICS, Unit};
+use crate::metrics::{NamedMetric, Unit};
 use crate::wording::did_you_mean;
 
 const COUNTS: [&str; 3] = ["rows", "skipped", "zero_actuals"];
@@ -11,7 +11,7 @@ const RATIOS: [&str; 2] = ["rmse_ratio", "mae_ratio"];
 const OPERATORS: [&str; 6] = ["<=", ">=", "==", "<", ">", "="];
 
 impl Gate {
-    /// A bound such as `rmse<=600`, `test.r2>0.8`, `mape<5%` or `each(wape)<20%`.
+    /// A bound such as `rmse<=600`, `test.r2>0.8`, `mape<5%`, `mae<=baseline+2%` or `each(wape)<20%`.
     pub fn require(text: &str) -> Result<Self, String> {
         let at = text.rfind(['<', '>']).or_else(|| text.rfind("==")).or_else(|| text.rfind('='));
         let at = at.ok_or("a gate needs a comparison, as in 'rmse<=600' (quote it for the shell)")?;
@@ -20,8 +20,7 @@ impl Gate {
         let (subject, over) = without_function(subject.trim())?;
         let (set, quantity) = Quantity::with_set(&subject)?;
         let is_of_segments = match &quantity {
-            Quantity::Default(..) => true,
-            Quantity::Optional(optional) => optional.formula.is_of_sums(),
+            Quantity::Metric(named) => named.optional().is_none_or(|optional| optional.formula.is_of_sums()),
             Quantity::Count(key) => *key != "skipped" && over == Over::EachSegment,
             Quantity::Ratio(_) => false,
         };
@@ -33,7 +32,7 @@ impl Gate {
         Ok(Self { text: text.trim().into(), set, test })
     }
 
-    /// A verdict, a finding, or `gap`; like a bound, it may name a set: `test.bias`.
+    /// A verdict, a finding, `gap` or `worse`; like a bound, it may name a set: `test.bias`.
     pub fn fail_on(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
         let (set, kind) = match text.rsplit_once('.') {
@@ -58,7 +57,7 @@ impl Gate {
     fn kinds() -> impl Iterator<Item = (&'static str, Check)> {
         let verdicts = VerdictKind::ALL.iter().map(|&kind| (kind.key(), Check::Verdict(kind)));
         let findings = FindingKind::ALL.iter().map(|&kind| (kind.key(), Check::Finding(kind)));
-        verdicts.chain([("gap", Check::Gap)]).chain(findings)
+        verdicts.chain([("gap", Check::Gap), ("worse", Check::Worse)]).chain(findings)
     }
 }
 
@@ -80,16 +79,35 @@ fn without_function(subject: &str) -> Result<(String, Over), String> {
     Ok((format!("{set}{}", inner.trim()), over))
 }
 
-/// The number, and whether it was typed as a percentage.
-fn limit(typed: &str, quantity: &Quantity) -> Result<(f64, bool), String> {
-    let (digits, in_percent) = typed.strip_suffix('%').map_or((typed, false), |digits| (digits.trim(), true));
-    let number = match digits.parse::<f64>() {
-        Ok(number) if number.is_finite() => number,
-        _ => return Err(format!("{typed:?} is not a number; write it as 600, 0.8, 1e4 or 5%")),
+/// The limit, and whether values read best as percentages.
+fn limit(typed: &str, quantity: &Quantity) -> Result<(Limit, bool), String> {
+    let lower = typed.to_lowercase().replace(' ', "");
+    let Some(room) = lower.strip_prefix("baseline") else {
+        return fixed_limit(typed, quantity).map(|(number, in_percent)| (Limit::Fixed(number), in_percent));
     };
+    let (share, amount) = match number(room) {
+        _ if room.is_empty() => (0.0, 0.0),
+        Ok((number, true)) if room.starts_with(['+', '-']) => (move_point(number, -2), 0.0),
+        Ok((number, false)) if room.starts_with(['+', '-']) && (number.abs() < 1.0 || quantity.unit() != Some(Unit::Fraction)) => (0.0, number),
+        _ => return Err("write the room as a share of the baseline's value, as in baseline+2%, or as an amount, as in baseline-0.01".into()),
+    };
+    Ok((Limit::Baseline { share, amount }, quantity.unit() == Some(Unit::Fraction)))
+}
+
+/// The number, and whether it has a % sign.
+fn number(typed: &str) -> Result<(f64, bool), String> {
+    let (digits, in_percent) = typed.strip_suffix('%').map_or((typed, false), |digits| (digits.trim(), true));
+    match digits.parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok((number, in_percent)),
+        _ => Err(format!("{typed:?} is not a number; write it as 600, 0.8, 1e4, 5% or baseline+2%")),
+    }
+}
+
+fn fixed_limit(typed: &str, quantity: &Quantity) -> Result<(f64, bool), String> {
+    let (number, in_percent) = number(typed)?;
     match (quantity.unit(), in_percent) {
         (Some(Unit::Fraction), false) if number >= 1.0 => Err(format!(
-            "{digits} may mean {digits}% or {}%; write the one that you mean, with its % sign",
+            "{typed} may mean {typed}% or {}%; write the one that you mean, with its % sign",
             move_point(number, 2)
         )),
         (_, false) => Ok((number, false)),
@@ -116,26 +134,21 @@ impl Quantity {
     }
 
     fn parse(typed: &str) -> Result<Self, String> {
-        let name = typed.split(':').next().unwrap_or(typed);
-        if OPTIONAL_METRICS.iter().any(|declared| declared.name.eq_ignore_ascii_case(name)) {
-            return typed.parse().map(Self::Optional);
+        if let Some(named) = NamedMetric::find(typed)? {
+            return Ok(Self::Metric(named));
         }
-        let defaults =
-            DEFAULT_METRICS.iter().map(|default| Self::Default(&default.metric.key, default.metric.unit));
-        let known: Vec<_> = defaults.chain(COUNTS.map(Self::Count)).chain(RATIOS.map(Self::Ratio)).collect();
-        if let Some(quantity) = known.iter().find(|known| known.key().eq_ignore_ascii_case(typed)) {
-            return Ok(quantity.clone());
+        let mut others = COUNTS.map(Self::Count).into_iter().chain(RATIOS.map(Self::Ratio));
+        if let Some(quantity) = others.find(|known| known.key().eq_ignore_ascii_case(typed)) {
+            return Ok(quantity);
         }
-        let optional = OPTIONAL_METRICS.iter().map(|declared| declared.name);
-        let names: Vec<_> = known.iter().map(Self::key).chain(optional).collect();
+        let names: Vec<_> = NamedMetric::names().chain(COUNTS).chain(RATIOS).collect();
         let nearest = did_you_mean(typed, names.iter().copied());
         Err(format!("there is no metric called {typed:?}.{nearest} A gate can read {}", names.join(", ")))
     }
 
     fn unit(&self) -> Option<Unit> {
         match self {
-            Self::Default(_, unit) => Some(*unit),
-            Self::Optional(optional) => Some(optional.metric.unit),
+            Self::Metric(named) => Some(named.metric().unit),
             Self::Count(_) | Self::Ratio(_) => None,
         }
     }

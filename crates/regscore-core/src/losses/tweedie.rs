@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, mask64x8, prelude::*};
 
 use super::elementary::{exp_and_less_one, ln_ratio, polynomial};
 use crate::Block;
-use crate::terms::{Lanes, like, total_loss};
+use crate::terms::{Lanes, LossTotal, like, total_loss};
 
 pub(crate) struct Tweedie {
     power: f64,
@@ -24,18 +24,17 @@ impl Tweedie {
         Self { power, series, reach: 0.01 / (power.abs() / 2.0).max(1.0) }
     }
 
-    /// `None` if a row is outside the domain.
-    pub fn total(&self, piece: Block<'_>) -> Option<f64> {
-        total_loss!(piece, |y, p| self.term(y, p, y - p, self.scale(p)), if self.admits(y, p))
+    pub fn total(&self, piece: Block<'_>, each: &mut [f64]) -> LossTotal {
+        total_loss!(piece, each, |y, p| self.term(y, p, y - p, self.scale(p)), if self.admits(y, p))
     }
 
     /// The total had every prediction been `centre`.
     pub fn total_about(&self, piece: Block<'_>, centre: f64) -> f64 {
         if centre <= 0.0 {
-            return total_loss!(piece, |y, _p| self.beyond_domain(y, y - centre));
+            return total_loss!(piece, &mut [], |y, _p| self.beyond_domain(y, y - centre)).sum;
         }
         let scale = centre.powf(2.0 - self.power);
-        total_loss!(piece, |y, _p| self.term(y, like(y, centre), y - centre, like(y, scale)))
+        total_loss!(piece, &mut [], |y, _p| self.term(y, like(y, centre), y - centre, like(y, scale))).sum
     }
 
     /// Of one pair. `error` is y − p, to full precision.

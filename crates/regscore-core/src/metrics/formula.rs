@@ -21,7 +21,7 @@ impl Formula {
         self != Self::MedianError
     }
 
-    fn loss(self) -> Option<Loss> {
+    pub(crate) fn loss(self) -> Option<Loss> {
         match self {
             Self::Mean(loss) | Self::RootMean(loss) => Some(loss),
             Self::D2 { power } => Some(Loss::Tweedie { power }),

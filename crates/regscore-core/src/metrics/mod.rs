@@ -2,6 +2,7 @@
 
 mod formula;
 
+mod named;
 mod optional;
 
 use std::borrow::Cow;
@@ -9,6 +10,7 @@ use std::borrow::Cow;
 pub use formula::Formula;
 pub(crate) use formula::Kept;
 
+pub use named::{ComparedLoss, NamedMetric};
 pub use optional::{Family, OPTIONAL_METRICS, OptionalMetric};
 
 use crate::Moments;
@@ -23,6 +25,17 @@ pub enum Direction {
     NearZero,
     /// It describes the data, not the model.
     Neither,
+}
+
+impl Direction {
+    /// Less for a better value.
+    pub fn badness(self, value: f64) -> f64 {
+        match self {
+            Self::Lower | Self::Neither => value,
+            Self::Higher => -value,
+            Self::NearZero => value.abs(),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,100 +1,135 @@
 //! From a state to its report.
 
+use super::lineup::Lineup;
 use super::{
-    Measurement, Quantile, Recipe, Report, ReportOptions, Residuals, ResultId, SetResult, notes, segments,
+    Measurement, Quantile, Recipe, Report, ReportOptions, Residuals, SetResult, Uncertainty, notes, segments,
 };
 use crate::accumulators::Bin;
 use crate::diagnostics::thresholds::{GROUPS, ROWS_A_GROUP};
-use crate::diagnostics::{Estimates, Subject, compare, judge, overall_findings, residual_findings};
+use crate::diagnostics::{
+    Dependence, Estimates, Finding, Overlap, Subject, judge, overall_findings, residual_findings,
+};
 use crate::metrics::{DEFAULT_METRICS, Formula};
-use crate::sets::report_order;
-use crate::{ModelState, SetState, Settings, State};
+use crate::sets::is_set_word;
+use crate::{ModelState, Settings, State};
 
 const QUANTILES: [f64; 7] = [0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99];
 
 impl Report {
     /// Sets with no row to score are left out, with a note.
     pub fn new(state: &State, options: &ReportOptions) -> Self {
-        let training_set = state.training_set();
-        let (mut sets, empty): (Vec<_>, Vec<_>) = state.sets.iter().partition(|set| set.rows() > 0);
-        sets.sort_by_key(|set| (Some(&*set.name) != training_set, report_order(&set.name)));
+        let lineup = Lineup::new(state);
+        let subjects = lineup.subjects(options.is_independent);
         let mut report = Report {
-            settings: state.settings.clone(),
+            settings: Settings { models: lineup.models.clone(), ..state.settings.clone() },
             options: options.clone(),
             inputs: state.inputs.iter().map(|input| input.name.clone()).collect(),
-            training_set: training_set.map(String::from),
-            empty_sets: empty.iter().map(|set| set.name.clone()).collect(),
+            training_set: state.training_set().map(String::from),
+            empty_sets: lineup.empty_sets.iter().map(ToString::to_string).collect(),
             results: Vec::new(),
             verdicts: Vec::new(),
+            ranking: Vec::new(),
             comparisons: Vec::new(),
+            earlier: None,
             filtered: state.filtered,
             unmatched: state.unmatched,
             gates: Vec::new(),
             notes: Vec::new(),
         };
-        for (place, set) in sets.iter().enumerate() {
-            let of_model = |model| result(&state.settings, set, ResultId { set: place, model }, options);
-            let results: Vec<_> = (0..set.models.len()).map(of_model).collect();
-            for (baseline, challenger, paired) in &set.pairs {
-                let summary = &set.models[*baseline].summary;
-                let (baseline, challenger) = (&subject(&results[*baseline]), &subject(&results[*challenger]));
-                report.comparisons.extend(compare(baseline, challenger, summary, paired, options.margin));
-            }
-            for result in &results {
-                if let Some(training) = report.training_result(result) {
-                    report.verdicts.push(judge(&subject(training), &subject(result), options.spelling));
+        for (set, of_set) in lineup.sets.iter().zip(&subjects) {
+            let training = state.training_set().filter(|training| training != set);
+            let overlap = training.map_or(Vec::new(), |training| overlap(state, set, training));
+            for subject in of_set {
+                let mut result = SetResult { overlap: overlap.clone(), ..result(subject, options) };
+                if let Some(training) = training {
+                    result.findings.extend(overlap.iter().filter_map(|overlap| overlap.finding(training)));
+                    let is_one_of_many = subjects.len() > 2 && !is_set_word(set);
+                    report.verdicts.push(judge(
+                        &subjects[0][subject.id.model],
+                        subject,
+                        is_one_of_many,
+                        options.spelling,
+                    ));
                 }
+                report.results.push(result);
             }
-            report.results.extend(results);
         }
-        report.notes = notes::of(&report, &empty);
+        report.add_contest(&subjects);
+        report.notes = notes::of(&report, state, &subjects);
         report
     }
 }
 
-fn subject(SetResult { id, set, actual, predicted, rows, estimates, .. }: &SetResult) -> Subject {
-    Subject {
-        id: *id,
-        set: set.clone(),
-        actual: actual.clone(),
-        predicted: predicted.clone(),
-        rows: *rows,
-        estimates: *estimates,
-    }
+fn overlap(state: &State, set: &str, training: &str) -> Vec<Overlap> {
+    let Some((own, training)) = state.group_keys.get(set).zip(state.group_keys.get(training)) else {
+        return Vec::new();
+    };
+    let groups = state.settings.groups.iter().zip(own.iter().zip(training));
+    let kept = groups.filter(|(group, _)| group.keeps_keys);
+    kept.map(|(group, (own, training))| Overlap::new(&group.column, own.shared_with(training))).collect()
 }
 
-fn result(settings: &Settings, set: &SetState, id: ResultId, options: &ReportOptions) -> SetResult {
-    let model = &set.models[id.model];
+fn findings(
+    subject: &Subject<'_>,
+    estimates: &Estimates,
+    residuals: Option<&Residuals>,
+    options: &ReportOptions,
+) -> Vec<Finding> {
+    if !estimates.has_enough_rows() {
+        return Vec::new();
+    }
+    let mut findings = overall_findings(estimates);
+    if let Some(Residuals { fine_bins, bins, .. }) = residuals {
+        let (moments, both) = (&subject.model().summary.moments, [&subject.narrow_estimates, estimates]);
+        findings.extend(residual_findings(moments, both, fine_bins, bins, options.spelling));
+    }
+    findings
+}
+
+fn uncertainty(subject: &Subject<'_>) -> Uncertainty {
+    let independent_rows = subject.estimates.independent_rows(&subject.narrow_estimates);
+    let (method, groups) = match &subject.dependence {
+        Dependence::Groups(groups) => {
+            ("groups", groups.iter().map(|(column, _)| column.to_string()).collect())
+        }
+        Dependence::Stretches(_) if independent_rows < subject.estimates.effective_rows => {
+            ("stretches", Vec::new())
+        }
+        _ if subject.assumes_independence() => ("assumed_independent", Vec::new()),
+        _ => ("independent", Vec::new()),
+    };
+    Uncertainty { method, groups, independent_rows: independent_rows.round() }
+}
+
+fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
+    let (Subject { id, settings, set, estimates, .. }, model) = (subject, subject.model());
     let moments = &model.summary.moments;
     let features = options.features.get(id.model).or(options.features.first()).copied();
-    let estimates = Estimates::new(&model.summary);
-    let residuals = residuals(model, &estimates);
-
-    let mut findings = Vec::new();
-    if estimates.has_enough_rows() {
-        findings = overall_findings(&estimates);
-        if let Some(Residuals { fine_bins, bins, .. }) = &residuals {
-            findings.extend(residual_findings(moments, &estimates, fine_bins, bins, options.spelling));
-        }
-    }
-    let segments = segments::of(settings, set, id.model);
-    let mut measurements = measurements(settings, model, &estimates, features);
+    let residuals = residuals(model, estimates);
+    let [findings, mut suspected] = [estimates, &subject.narrow_estimates]
+        .map(|estimates| findings(subject, estimates, residuals.as_ref(), options));
+    suspected.retain(|suspect| findings.iter().all(|found| found.kind != suspect.kind));
+    let segments = segments::of(settings, set, subject.column);
+    let mut measurements = measurements(settings, model, estimates, features);
     if !settings.by.is_empty() {
         for measured in &mut measurements {
             measured.segment_average = Some(measured.average_over(&segments));
         }
     }
     SetResult {
-        id,
+        id: *id,
         set: set.name.clone(),
-        actual: settings.models[id.model].actual.clone(),
-        predicted: settings.models[id.model].predicted.clone(),
+        actual: subject.names.actual.clone(),
+        predicted: subject.names.predicted.clone(),
         rows: moments.rows(),
         skipped: model.skipped,
         zero_actuals: moments.zero_actuals(),
         measurements,
-        estimates,
+        estimates: *estimates,
+        uncertainty: uncertainty(subject),
         findings,
+        suspected: suspected.into_iter().map(|finding| finding.kind).collect(),
+        overlap: Vec::new(),
         residuals,
         density: model.grid.as_ref().map(|grid| grid.density()),
         worst: model.worst.rows(),
@@ -128,7 +163,7 @@ fn measurements(
             interval: None,
             approximate: optional.formula == Formula::MedianError && has_sketch,
             segment_average: None,
-            recipe: Recipe::Optional(index),
+            recipe: Recipe::Optional(index, optional.formula),
         });
     }
     measurements

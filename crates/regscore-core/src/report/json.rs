@@ -42,6 +42,7 @@ impl Serialize for Report {
             &List(self.results.iter().map(|result| Within(result, &self.settings))),
         )?;
         map.serialize_entry("verdicts", &self.verdicts)?;
+        map.serialize_entry("ranking", &self.ranking)?;
         map.serialize_entry("comparisons", &self.comparisons)?;
         if let Some(unmatched) = &self.unmatched {
             map.serialize_entry("unmatched", unmatched)?;
@@ -86,7 +87,11 @@ impl Serialize for Within<&SetResult, &Settings> {
             "intervals",
             &JsonObject(measured.clone().filter_map(|m| Some((&m.metric.key, m.interval?)))),
         )?;
+        map.serialize_entry("uncertainty", &result.uncertainty)?;
         map.serialize_entry("findings", &result.findings)?;
+        if !result.overlap.is_empty() {
+            map.serialize_entry("overlap", &result.overlap)?;
+        }
         if let Some(residuals) = &result.residuals {
             map.serialize_entry("residuals", residuals)?;
         }

@@ -3,14 +3,17 @@
 //! Names, keys and messages hold text from the data, unescaped: each output escapes them its own way.
 
 mod build;
+mod contest;
 mod gate_result;
 mod json;
 mod key_order;
+mod lineup;
 mod notes;
 mod segments;
 
 use serde::Serialize;
 
+pub use contest::Baseline;
 pub use gate_result::GateResult;
 pub use key_order::sort_keys;
 pub use notes::{Note, NoteKind};
@@ -19,8 +22,8 @@ pub use segments::{Segment, SegmentAverage};
 use crate::accumulators::{Bin, Density, Distribution, WorstRow};
 use crate::advice::{Methods, Spelling};
 pub use crate::diagnostics::ResultId;
-use crate::diagnostics::{Comparison, Estimates, Finding, Verdict};
-use crate::metrics::OfMoments;
+use crate::diagnostics::{Comparison, Estimates, Finding, FindingKind, Overlap, Ranking, Verdict};
+use crate::metrics::{Formula, NamedMetric, OfMoments};
 use crate::{Filtered, Metric, Settings, Unmatched, Value};
 
 /// Choices that don't change what is accumulated, so they can be made anew for a saved state.
@@ -32,13 +35,26 @@ pub struct ReportOptions {
     pub margin: f64,
     /// The smallest segment that is ranked, where larger ones exist, or that a gate checks.
     pub min_rows: u64,
+    /// What puts models, and the segments of a table, in order.
+    pub rank: NamedMetric,
+    pub baseline: Option<Baseline>,
+    /// The rows are independent, whatever their order and groups suggest.
+    pub is_independent: bool,
     /// How the report's advice writes options.
     pub spelling: &'static dyn Spelling,
 }
 
 impl Default for ReportOptions {
     fn default() -> Self {
-        Self { features: Vec::new(), margin: 0.01, min_rows: 30, spelling: &Methods }
+        Self {
+            features: Vec::new(),
+            margin: 0.01,
+            min_rows: 30,
+            rank: NamedMetric::default(),
+            baseline: None,
+            is_independent: false,
+            spelling: &Methods,
+        }
     }
 }
 
@@ -56,6 +72,7 @@ impl ReportOptions {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Report {
+    /// Where a column names the models, `models` has each of its values.
     pub settings: Settings,
     pub options: ReportOptions,
     /// The names of the inputs.
@@ -66,7 +83,11 @@ pub struct Report {
     /// For each set, the training one first, a result for each model.
     pub results: Vec<SetResult>,
     pub verdicts: Vec<Verdict>,
+    /// For each set, one for each target that has several models.
+    pub ranking: Vec<Ranking>,
     pub comparisons: Vec<Comparison>,
+    /// The report of a baseline that is a saved state.
+    pub earlier: Option<Box<Report>>,
     pub filtered: Filtered,
     pub unmatched: Option<Unmatched>,
     pub gates: Vec<GateResult>,
@@ -90,13 +111,28 @@ pub struct SetResult {
     /// The same metrics, in the same order, in every result of a report.
     pub measurements: Vec<Measurement>,
     pub estimates: Estimates,
+    pub uncertainty: Uncertainty,
     pub findings: Vec<Finding>,
+    /// The other findings that it would have if its rows were independent.
+    pub suspected: Vec<FindingKind>,
+    /// For each group whose values were kept, unless this is the training set or there is none.
+    pub overlap: Vec<Overlap>,
     pub residuals: Option<Residuals>,
     pub density: Option<Density>,
     /// Largest error first; `columns` follow the settings' `show`.
     pub worst: Vec<WorstRow>,
     /// Worst RMSE first; `key` follows the settings' `by`.
     pub segments: Vec<Segment>,
+}
+
+/// What a result's intervals allow for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Uncertainty {
+    /// `independent`, `stretches`, `groups`, or `assumed_independent` for a state of version 1.
+    pub method: &'static str,
+    pub groups: Vec<String>,
+    /// How many independent rows its rows are worth.
+    pub independent_rows: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -119,7 +155,7 @@ enum Recipe {
         features: Option<u64>,
     },
     /// Its place among the settings' optional metrics.
-    Optional(usize),
+    Optional(usize, Formula),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -144,6 +180,28 @@ impl Report {
     /// The results of each set in turn.
     pub fn sets(&self) -> impl Iterator<Item = &[SetResult]> {
         self.results.chunks(self.settings.models.len().max(1))
+    }
+
+    /// The sets outside training, or the training set where it is alone.
+    pub fn held_out(&self) -> impl Iterator<Item = &[SetResult]> {
+        self.sets().skip(usize::from(self.training_set.is_some() && self.sets().count() > 1))
+    }
+
+    pub(crate) fn is_held_out(&self, set: &str) -> bool {
+        self.held_out().any(|results| results[0].set == set)
+    }
+
+    pub fn held_out_rankings(&self) -> impl Iterator<Item = &Ranking> {
+        self.ranking.iter().filter(|ranking| self.is_held_out(&ranking.set))
+    }
+
+    /// The best of each of those.
+    pub fn winners(&self) -> Vec<ResultId> {
+        self.held_out_rankings().map(|ranking| ranking.models[0].result).collect()
+    }
+
+    pub fn result(&self, id: ResultId) -> &SetResult {
+        &self.results[id.set * self.settings.models.len() + id.model]
     }
 
     /// The same model on the training set, unless the result is on that set itself.
@@ -180,11 +238,33 @@ impl SetResult {
         Some(self.measurement(key)?.value)
     }
 
+    /// `None` if the report has no such metric.
+    pub fn measured(&self, named: &NamedMetric) -> Option<&Measurement> {
+        let Some(wanted) = named.optional() else { return self.measurement(&named.metric().key) };
+        self.measurements.iter().find(
+            |measured| matches!(measured.recipe, Recipe::Optional(_, formula) if formula == wanted.formula),
+        )
+    }
+
+    /// `None` also where it is undefined.
+    pub fn value_of(&self, named: &NamedMetric) -> Option<f64> {
+        self.measured(named)?.value.ok()
+    }
+
     /// The segments to rank, worst first, and how many were left out for having under `min_rows`.
-    pub fn ranked_segments(&self, min_rows: u64) -> (Vec<&Segment>, usize) {
-        let large: Vec<_> =
+    pub fn ranked_segments(&self, min_rows: u64, by: &Measurement) -> (Vec<&Segment>, usize) {
+        let mut ranked: Vec<_> =
             self.segments.iter().filter(|segment| segment.moments.rows() >= min_rows).collect();
-        let left_out = self.segments.len() - large.len();
-        if large.is_empty() { (self.segments.iter().collect(), 0) } else { (large, left_out) }
+        if ranked.is_empty() {
+            ranked.extend(&self.segments);
+        }
+        if by.metric.key != "rmse" {
+            let badness = |segment| {
+                by.in_segment(segment).map_or(f64::NEG_INFINITY, |value| by.metric.direction.badness(value))
+            };
+            ranked.sort_by(|a, b| badness(b).total_cmp(&badness(a)));
+        }
+        let left_out = self.segments.len() - ranked.len();
+        (ranked, left_out)
     }
 }

@@ -34,7 +34,7 @@ impl Measurement {
             Recipe::Default { formula, features } => {
                 formula(&segment.moments, features).unwrap_or(Err(Undefined::NotKept))
             }
-            Recipe::Optional(index) => segment.optional[index],
+            Recipe::Optional(index, _) => segment.optional[index],
         }
     }
 

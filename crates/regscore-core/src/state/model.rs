@@ -1,7 +1,8 @@
 use crate::accumulators::{
-    Grid, MeanLoss, MedianError, NullDeviance, PredictionBins, ResidualHistogram, Worst,
+    Clusters, Grid, LargestRelative, MeanLoss, MedianError, NullDeviance, PredictionBins, ResidualHistogram,
+    Stretches, Worst,
 };
-use crate::metrics::{Formula, Kept};
+use crate::metrics::{Formula, Kept, Loss};
 use crate::{Accumulator, Block, Settings, Summary, Undefined, Value};
 
 /// One model on one set. The parts that the settings don't ask for are absent, and cost nothing.
@@ -10,22 +11,34 @@ pub struct ModelState {
     /// Rows left out. Models of one target share this; other targets may lack other labels.
     pub skipped: u64,
     pub summary: Summary,
+    /// They lack any rows that came from a state of version 1.
+    pub stretches: Stretches,
+    pub largest_relative: LargestRelative,
     pub losses: Vec<MeanLoss>,
     pub null_deviances: Vec<NullDeviance>,
     pub median: Option<MedianError>,
     pub bins: Option<PredictionBins>,
     pub histogram: Option<ResidualHistogram>,
     pub grid: Option<Grid>,
-    /// Updated on its own, by whoever knows the rows' numbers.
+    /// The rest are updated on their own, by whoever knows the rows' numbers and keys.
     pub worst: Worst,
+    /// For each of the settings' groups.
+    pub by_group: Vec<Clusters>,
+    pub by_id: Option<Clusters>,
+    /// Of the actuals, and of those with their ids: the same for models of the same rows. Zeros where none was taken.
+    pub digests: [u64; 2],
 }
 
 impl ModelState {
     pub fn new(settings: &Settings) -> Self {
-        let kept = Kept::for_metrics(&settings.metrics);
+        let kept = settings.kept();
         Self {
             skipped: 0,
             summary: Summary::default(),
+            stretches: Stretches::new(&kept.losses),
+            largest_relative: LargestRelative::default(),
+            by_group: vec![Clusters::new(&kept.losses); settings.groups.len()],
+            by_id: (!settings.ids.is_empty()).then(|| Clusters::new(&kept.losses)),
             losses: kept.losses.into_iter().map(MeanLoss::new).collect(),
             null_deviances: kept.null_powers.into_iter().map(NullDeviance::new).collect(),
             median: kept.median.then(MedianError::default),
@@ -33,7 +46,16 @@ impl ModelState {
             histogram: settings.residuals.then(ResidualHistogram::default),
             grid: settings.density.then(Grid::default),
             worst: Worst::new(settings.worst),
+            digests: [0; 2],
         }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.summary.moments.rows()
+    }
+
+    pub fn add_digests(&mut self, more: [u64; 2]) {
+        self.digests = [0, 1].map(|index| self.digests[index].wrapping_add(more[index]));
     }
 
     pub fn value(&self, formula: Formula) -> Value {
@@ -43,8 +65,33 @@ impl ModelState {
         }
     }
 
-    pub(super) fn update_optional(&mut self, block: Block<'_>) {
-        self.losses.update(block);
+    pub(crate) fn mean_of(&self, loss: Loss) -> Value {
+        let moments = &self.summary.moments;
+        match loss {
+            Loss::Absolute => moments.mae(),
+            Loss::Squared => moments.mse(),
+            Loss::Relative => moments.mape(),
+            _ => self.value(Formula::Mean(loss)),
+        }
+    }
+
+    /// The summary of each run that the block is cut into, for [`Self::add`].
+    pub(super) fn measure(&self, block: Block<'_>, summaries: &mut Vec<Summary>) {
+        summaries.extend(Stretches::cut(block, self.rows()).map(|(run, _)| Summary::of(run)));
+    }
+
+    pub(super) fn add<'a>(&mut self, block: Block<'_>, summaries: impl Iterator<Item = &'a Summary>) {
+        for ((run, is_new), summary) in Stretches::cut(block, self.rows()).zip(summaries) {
+            let [of_run, before] = [summary, &self.summary].map(|of| of.moments.relative_error.value());
+            self.largest_relative.update(run, of_run, before);
+            self.summary.merge(summary);
+            self.stretches.push(
+                is_new,
+                &summary.moments,
+                self.losses.iter_mut().map(|sum| (sum.loss, sum.add(run))),
+            );
+        }
+        self.stretches.watch_order(block);
         self.null_deviances.update(block);
         self.median.update(block);
         self.bins.update(block);
@@ -52,8 +99,13 @@ impl ModelState {
         self.grid.update(block);
     }
 
-    pub(super) fn narrow(&mut self, settings: &Settings) {
-        let kept = Kept::for_metrics(&settings.metrics);
+    pub(crate) fn all_clusters(&mut self) -> impl Iterator<Item = &mut Clusters> {
+        self.by_group.iter_mut().chain(&mut self.by_id).chain([&mut self.stretches.clusters])
+    }
+
+    /// `groups` are the places of the groups that stay.
+    pub(super) fn narrow(&mut self, settings: &Settings, groups: &[usize]) {
+        let kept = settings.kept();
         self.losses.retain(|sum| kept.losses.contains(&sum.loss));
         self.null_deviances.retain(|null| kept.null_powers.contains(&null.power));
         if !kept.median {
@@ -66,10 +118,14 @@ impl ModelState {
             self.grid = None;
         }
         self.worst = Worst::of_rows(settings.worst, self.worst.rows());
+        self.by_group = groups.iter().map(|&place| self.by_group[place].clone()).collect();
+        if settings.ids.is_empty() {
+            self.by_id = None;
+        }
+        self.all_clusters().for_each(|clusters| clusters.keep(&kept.losses));
     }
 
-    pub(super) fn is_consistent(&self, settings: &Settings) -> bool {
-        let kept = Kept::for_metrics(&settings.metrics);
+    pub(super) fn is_consistent(&self, settings: &Settings, kept: &Kept) -> bool {
         kept.losses.iter().all(|&loss| self.losses.iter().any(|sum| sum.loss == loss))
             && kept
                 .null_powers
@@ -80,19 +136,24 @@ impl ModelState {
             && self.grid.is_some() == settings.density
             && self.worst.limit == settings.worst
             && self.worst.rows.iter().all(|row| row.columns.len() == settings.show.len())
+            && self.by_group.len() == settings.groups.len()
+            && self.by_id.is_none() == settings.ids.is_empty()
     }
 }
 
 impl Accumulator for ModelState {
     fn update(&mut self, block: Block<'_>) {
-        self.summary.update(block);
-        self.update_optional(block);
+        let mut summaries = Vec::new();
+        self.measure(block, &mut summaries);
+        self.add(block, summaries.iter());
     }
 
     /// Sums meet by what they are of, since two runs may have named their metrics in another order.
     fn merge(&mut self, later: &Self) {
         self.skipped += later.skipped;
         self.summary.merge(&later.summary);
+        self.stretches.merge(&later.stretches);
+        self.largest_relative.merge(&later.largest_relative);
         for sum in &mut self.losses {
             if let Some(later) = later.losses.iter().find(|later| later.loss == sum.loss) {
                 sum.merge(later);
@@ -108,5 +169,12 @@ impl Accumulator for ModelState {
         self.histogram.merge(&later.histogram);
         self.grid.merge(&later.grid);
         self.worst.merge(&later.worst);
+        let theirs = later.by_group.iter().chain(&later.by_id);
+        self.by_group
+            .iter_mut()
+            .chain(&mut self.by_id)
+            .zip(theirs)
+            .for_each(|(mine, later)| mine.merge(later));
+        self.add_digests(later.digests);
     }
 }

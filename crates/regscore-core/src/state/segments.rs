@@ -73,7 +73,7 @@ impl ModelSums {
 
 impl SegmentSums {
     pub fn new(models: usize, settings: &Settings) -> Self {
-        let kept = Kept::for_metrics(&settings.metrics);
+        let kept = settings.kept();
         let sums = ModelSums {
             moments: ByGroup::default(),
             losses: kept.losses.iter().map(|&loss| ByGroup::new(MeanLoss::new(loss))).collect(),

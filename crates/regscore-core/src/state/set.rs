@@ -1,78 +1,90 @@
 use super::ModelState;
 use super::{ModelSums, SegmentKey, Segments};
 use crate::accumulators::Paired;
-use crate::metrics::Kept;
+use crate::losses::Loss;
 use crate::settings::position;
-use crate::{Accumulator, Block, Settings, Summary};
+use crate::{Accumulator, Block, Settings};
+
+/// What tells some rows from the others of a state.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SetKey {
+    pub name: String,
+    pub model: Option<String>,
+}
+
+impl From<&str> for SetKey {
+    fn from(name: &str) -> Self {
+        Self { name: name.into(), model: None }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SetState {
     pub name: String,
+    /// Where a column names the models: the value that all of these rows have.
+    pub model: Option<String>,
     pub models: Vec<ModelState>,
-    /// (baseline, challenger, their differences).
-    pub pairs: Vec<(usize, usize, Paired)>,
+    /// For each compared loss, of each target that has several models.
+    pub pairs: Vec<Paired>,
     /// Updated on their own, by whoever knows the rows' keys.
     pub segments: Segments,
 }
 
 impl SetState {
     pub fn new(name: &str, settings: &Settings) -> Self {
+        Self::of(name.into(), settings)
+    }
+
+    pub fn of(SetKey { name, model }: SetKey, settings: &Settings) -> Self {
+        let mut pairs = Vec::new();
+        if settings.models.len() > 1 {
+            let losses = [Loss::Absolute, Loss::Squared].into_iter().chain(settings.ranked_loss);
+            for models in settings.targets().into_iter().filter(|models| models.len() > 1) {
+                pairs.extend(losses.clone().map(|loss| Paired::new(loss, models.clone())));
+            }
+        }
         Self {
-            name: name.into(),
-            models: vec![ModelState::new(settings); settings.models.len()],
-            pairs: settings
-                .pairs()
-                .map(|(baseline, challenger)| (baseline, challenger, Paired::default()))
-                .collect(),
+            name,
+            model,
+            models: settings.models.iter().map(|_| ModelState::new(settings)).collect(),
+            pairs,
             segments: Segments::new(settings),
         }
     }
 
+    pub fn key(&self) -> SetKey {
+        SetKey { name: self.name.clone(), model: self.model.clone() }
+    }
+
     /// Rows scored, by the model that has most.
     pub fn rows(&self) -> u64 {
-        self.models.iter().map(|model| model.summary.moments.rows()).max().unwrap_or(0)
+        self.models.iter().map(ModelState::rows).max().unwrap_or(0)
     }
 
     /// One block for each model. Models with the same actual must get the same rows.
     pub fn update(&mut self, blocks: &[Block<'_>]) {
-        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.summary.update(block));
-        self.update_beyond_summaries(blocks);
+        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update(block));
+        self.pairs.iter_mut().for_each(|paired| paired.update(blocks));
     }
 
     /// As [`Self::update`] if the errors add up to a finite sum, which shows that no actual or
     /// prediction is NaN or infinite. Otherwise it changes nothing, and says so.
     pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> bool {
-        let (mut only, mut several);
-        let summaries: &mut [Summary] = if blocks.len() == 1 {
-            // This runs for every batch of the plain scan, where even an allocation shows.
-            only = [Summary::default()];
-            &mut only
-        } else {
-            several = vec![Summary::default(); blocks.len()];
-            &mut several
-        };
-        for (summary, &block) in summaries.iter_mut().zip(blocks) {
-            summary.update(block);
-            if !summary.moments.absolute_error.value().is_finite() {
-                return false;
-            }
+        let mut summaries = Vec::with_capacity(blocks.len());
+        self.models.iter().zip(blocks).for_each(|(model, &block)| model.measure(block, &mut summaries));
+        if !summaries.iter().all(|summary| summary.moments.absolute_error.value().is_finite()) {
+            return false;
         }
-        self.models.iter_mut().zip(&*summaries).for_each(|(model, summary)| model.summary.merge(summary));
-        self.update_beyond_summaries(blocks);
+        let mut summaries = summaries.iter();
+        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.add(block, &mut summaries));
+        self.pairs.iter_mut().for_each(|paired| paired.update(blocks));
         true
-    }
-
-    fn update_beyond_summaries(&mut self, blocks: &[Block<'_>]) {
-        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update_optional(block));
-        for (baseline, challenger, paired) in &mut self.pairs {
-            paired.update(blocks[*baseline], blocks[*challenger].predicted);
-        }
     }
 
     /// Both must have been kept with the same settings.
     pub fn merge(&mut self, later: &Self) {
         self.models.merge(&later.models);
-        self.pairs.iter_mut().zip(&later.pairs).for_each(|(pair, later)| pair.2.merge(&later.2));
+        self.pairs.iter_mut().zip(&later.pairs).for_each(|(paired, later)| paired.merge(later));
         self.segments.merge(&later.segments);
     }
 
@@ -84,8 +96,10 @@ impl SetState {
         let pick =
             |key: &SegmentKey, places: &[usize]| places.iter().map(|&place| key[place].clone()).collect();
         let (shown, by) = (places(&old.show, &new.show), places(&old.by, &new.by));
+        let groups = places(&old.group_columns(), &new.group_columns());
+        self.pairs.retain(|paired| paired.loss.is_default() || Some(paired.loss) == new.ranked_loss);
         for model in &mut self.models {
-            model.narrow(new);
+            model.narrow(new, &groups);
             model.worst.contenders().iter_mut().for_each(|row| row.columns = pick(&row.columns, &shown));
         }
         if by.is_empty() {
@@ -93,19 +107,20 @@ impl SetState {
         } else if !by.iter().copied().eq(0..old.by.len()) {
             self.segments = self.segments.rekeyed(|key| pick(key, &by));
         }
-        self.segments.keep(&Kept::for_metrics(&new.metrics));
+        self.segments.keep(&new.kept());
     }
 
     pub(crate) fn is_consistent(&self, settings: &Settings) -> bool {
         let (keys, sums) = (&self.segments.keys, &self.segments.sums.0);
+        let kept = settings.kept();
         let has_every_segment = |model: &ModelSums| {
             model.moments.groups.len() == keys.len()
                 && model.losses.iter().all(|part| part.groups.len() == keys.len())
                 && model.null_deviances.iter().all(|part| part.groups.len() == keys.len())
         };
         self.models.len() == settings.models.len()
-            && self.models.iter().all(|model| model.is_consistent(settings))
-            && self.pairs.iter().map(|pair| (pair.0, pair.1)).eq(settings.pairs())
+            && self.models.iter().all(|model| model.is_consistent(settings, &kept))
+            && (self.model.is_some() == settings.model_column.is_some() || self.rows() == 0)
             && sums.len() == if settings.by.is_empty() { 0 } else { self.models.len() }
             && sums.iter().all(has_every_segment)
             && keys.iter().all(|key| key.len() == settings.by.len())

@@ -18,3 +18,12 @@ pub fn digest(columns: &[&[f64]]) -> u64 {
 pub fn extend(so_far: Option<u128>, opening_hash: u64, digest: u64) -> u128 {
     u128::from(opening_hash) << 64 | u128::from((so_far.unwrap_or(0) as u64).wrapping_add(digest))
 }
+
+/// The hash of a group or an id, from its word: twice an integer; or up to seven bytes of text, above
+/// a byte with four times their number plus one; or the XXH3-64 of a longer text. No two words share one.
+#[inline(always)]
+pub fn key_hash(word: u64) -> u64 {
+    let mixed = (word ^ word >> 32 ^ 0x243F_6A88_85A3_08D3).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    mixed ^ mixed >> 32
+}

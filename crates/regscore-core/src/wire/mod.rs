@@ -1,6 +1,8 @@
 //! A state as bytes; docs/states.md gives the format. Nothing outside this module decides what is saved.
 
 pub mod fingerprint;
+mod models;
+mod parts;
 mod records;
 mod sections;
 mod version_1;

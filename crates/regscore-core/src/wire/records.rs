@@ -5,9 +5,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::accumulators::buckets::{Buckets, Scheme};
+use crate::accumulators::clusters::{ROWS, SUMS};
 use crate::accumulators::{
-    Actuals, ByGroup, Differences, Grid, HigherMoments, MeanLoss, MedianError, Moments, NullDeviance, Paired,
-    PredictionBins, ResidualHistogram, WorstRow,
+    Actuals, ByGroup, Clusters, Differences, DistinctKeys, GROUP_CLUSTERS, Grid, HigherMoments,
+    LargestRelative, MOST_STRETCHES, MeanLoss, MedianError, Moments, NullDeviance, Order, PredictionBins,
+    ResidualHistogram, Stretches, WorstRow,
 };
 use crate::metrics::Loss;
 use crate::sum::{Mean, Sum};
@@ -103,9 +105,11 @@ record!(HigherMomentsRecord of HigherMoments {
     absolute: f64,
     fourth: f64,
 });
-record!(MeanLossRecord of MeanLoss { loss: Loss, total: Sum, outside_domain: bool });
+record!(MeanLossRecord of MeanLoss { loss: Loss, total: Sum, outside_domain: u64 });
 record!(NullDevianceRecord of NullDeviance { power: f64, weight: Sum, mean: Mean, total: Sum });
-record!(PairedRecord of Paired { absolute: Differences, squared: Differences });
+record!(LargestRelativeRecord of LargestRelative { term: f64, actual: f64, predicted: f64 });
+record!(OrderRecord of Order { ends: Option<(f64, f64)>, rises: bool, falls: bool, is_uneven: bool });
+record!(StretchesRecord of Stretches { clusters: Clusters,  actual_order: Order, predicted_order: Order });
 record!(WorstRowRecord of WorstRow { file: String, row: u64, actual: f64, predicted: f64, columns: Vec<Option<String>> });
 
 impl<T: Saved> Saved for Vec<T> {
@@ -143,6 +147,9 @@ pub enum LossRecord {
     Pinball(f64),
     Huber(f64),
     Tweedie(f64),
+    Absolute,
+    Squared,
+    Relative,
 }
 
 impl Saved for Loss {
@@ -150,6 +157,9 @@ impl Saved for Loss {
 
     fn record(&self) -> LossRecord {
         match *self {
+            Self::Absolute => LossRecord::Absolute,
+            Self::Squared => LossRecord::Squared,
+            Self::Relative => LossRecord::Relative,
             Self::Smape => LossRecord::Smape,
             Self::SquaredLog => LossRecord::SquaredLog,
             Self::Pinball { quantile } => LossRecord::Pinball(quantile),
@@ -160,6 +170,9 @@ impl Saved for Loss {
 
     fn restore(record: LossRecord) -> Option<Self> {
         Some(match record {
+            LossRecord::Absolute => Self::Absolute,
+            LossRecord::Squared => Self::Squared,
+            LossRecord::Relative => Self::Relative,
             LossRecord::Smape => Self::Smape,
             LossRecord::SquaredLog => Self::SquaredLog,
             LossRecord::Pinball(quantile) => Self::Pinball { quantile },
@@ -178,6 +191,51 @@ impl Saved for Differences {
 
     fn restore([total, first, second]: Self::Record) -> Option<Self> {
         Some(Self([Sum::restore(total)?, Sum::restore(first)?, Sum::restore(second)?]))
+    }
+}
+
+impl Saved for Clusters {
+    /// The centre, each cluster's sums, and each loss with its totals.
+    type Record = (f64, Vec<[f64; SUMS]>, Vec<(LossRecord, Vec<f64>)>);
+
+    fn record(&self) -> Self::Record {
+        let sums = self.sums.iter().map(|sums| std::array::from_fn(|index| sums[index]));
+        (
+            self.centre,
+            sums.collect(),
+            self.losses.iter().map(|(loss, totals)| (loss.record(), totals.clone())).collect(),
+        )
+    }
+
+    fn restore((centre, sums, losses): Self::Record) -> Option<Self> {
+        let is_sound = sums.len() <= GROUP_CLUSTERS.max(MOST_STRETCHES)
+            && are_counts(sums.iter().map(|sums| &sums[ROWS]))
+            && losses.iter().all(|(_, totals)| totals.len() == sums.len());
+        let sums =
+            sums.iter().map(|sums| std::array::from_fn(|index| sums.get(index).copied().unwrap_or(0.0)));
+        let losses = losses.into_iter().map(|(loss, totals)| Some((Loss::restore(loss)?, totals)));
+        is_sound.then_some(Self { centre, sums: sums.collect(), losses: losses.collect::<Option<_>>()? })
+    }
+}
+
+impl Saved for DistinctKeys {
+    /// The level, and each hash in order, less the one before.
+    type Record = (u32, Vec<u64>);
+
+    fn record(&self) -> Self::Record {
+        let steps =
+            self.sorted().into_iter().scan(0, |last, hash| Some(hash - std::mem::replace(last, hash)));
+        (self.level, steps.collect())
+    }
+
+    fn restore((level, steps): Self::Record) -> Option<Self> {
+        let mut keys = Self::at_level(level);
+        let mut hash = 0u64;
+        for step in steps {
+            hash = hash.checked_add(step)?;
+            keys.extend([hash]);
+        }
+        (keys.level < 40).then_some(keys)
     }
 }
 

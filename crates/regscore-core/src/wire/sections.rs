@@ -1,13 +1,11 @@
 //! The payload since version 2: tagged sections. Whatever a later release adds to a state is one
 //! more entry of [`SECTIONS`], which states that lack it simply don't have.
 
-use serde::Serialize;
-
+use super::models::*;
+use super::parts::{bytes, into_models, of_models, one_each};
 use super::{Saved, Unreadable, parse};
-use crate::accumulators::{Actuals, Paired, Worst};
-use crate::{
-    Filter, Filtered, InputRecord, Model, ModelState, ModelValue, SetState, Settings, State, Unmatched,
-};
+use crate::accumulators::{Actuals, Worst};
+use crate::{Filter, Filtered, InputRecord, Model, ModelValue, SetKey, SetState, Settings, State, Unmatched};
 use crate::{ModelSums, SegmentKey, SegmentSums, Segments};
 
 struct WireSection {
@@ -19,9 +17,9 @@ struct WireSection {
 }
 
 #[rustfmt::skip]
-const SECTIONS: [WireSection; 13] = [
+const SECTIONS: [WireSection; 16] = [
     WireSection { tag: "scores", write: write_scores, read: read_scores },
-    WireSection { tag: "pairs", write: write_pairs, read: read_pairs },
+    
     WireSection { tag: "inputs", write: write_inputs, read: read_inputs },
     WireSection { tag: "choices", write: write_choices, read: read_choices },
     WireSection { tag: "unmatched", write: write_unmatched, read: read_unmatched },
@@ -31,6 +29,10 @@ const SECTIONS: [WireSection; 13] = [
     WireSection { tag: "density", write: write_density, read: read_density },
     WireSection { tag: "worst", write: write_worst, read: read_worst },
     WireSection { tag: "segments", write: write_segments, read: read_segments },
+    WireSection { tag: "pairs", write: write_pairs, read: read_pairs },
+    WireSection { tag: "stretches", write: write_stretches, read: read_stretches },
+    WireSection { tag: "groups", write: write_groups, read: read_groups },
+    WireSection { tag: "ids", write: write_ids, read: read_ids },
     WireSection { tag: "actuals", write: write_actuals, read: read_actuals },
     WireSection { tag: "model_values", write: write_model_values, read: read_model_values },
 ];
@@ -65,68 +67,41 @@ pub(super) fn read(mut payload: &[u8]) -> Result<State, Unreadable> {
     Ok(state)
 }
 
-fn bytes(value: impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(&value).expect("every sequence in a record knows its length")
-}
-
-/// A record for each model of each set in turn.
-fn of_models<R>(state: &State, record: impl Fn(&ModelState) -> R) -> Vec<R> {
-    state.sets.iter().flat_map(|set| &set.models).map(record).collect()
-}
-
-fn into_models<R>(
-    state: &mut State,
-    records: Vec<R>,
-    restore: impl Fn(&mut ModelState, R) -> Option<()>,
-) -> Option<()> {
-    let models: Vec<_> = state.sets.iter_mut().flat_map(|set| &mut set.models).collect();
-    one_each(models, records, restore)
-}
-
-fn one_each<T, R>(parts: Vec<T>, records: Vec<R>, mut restore: impl FnMut(T, R) -> Option<()>) -> Option<()> {
-    if parts.len() != records.len() {
-        return None;
-    }
-    parts.into_iter().zip(records).try_for_each(|(part, record)| restore(part, record))
-}
-
 fn write_scores(state: &State) -> Option<Vec<u8>> {
     let models: Vec<_> =
         state.settings.models.iter().map(|model| (&model.actual, &model.predicted)).collect();
-    let sets: Vec<_> = state.sets.iter().map(|set| &set.name).collect();
+    let sets: Vec<_> = state.sets.iter().map(|set| (&set.name, &set.model)).collect();
     let sums = of_models(state, |model| {
-        (model.skipped, model.summary.moments.record(), model.summary.higher.record())
+        (model.skipped, model.summary.moments.record(), model.summary.higher.record(), model.digests)
     });
-    Some(bytes((models, &state.settings.weight, sets, sums)))
+    let Settings { model_column, weight, ranked_loss, .. } = &state.settings;
+    Some(bytes((models, model_column, weight, ranked_loss.record(), sets, sums)))
 }
 
 fn read_scores(state: &mut State, content: &[u8]) -> Option<()> {
-    let (models, weight, sets, sums): (Vec<(String, String)>, _, Vec<String>, Vec<_>) = parse(content)?;
+    let (models, model_column, weight, ranked_loss, sets, sums): (
+        Vec<(String, String)>,
+        _,
+        _,
+        _,
+        Vec<_>,
+        Vec<_>,
+    ) = parse(content)?;
     // Before anything is made for each pair of them.
     if sets.len().checked_mul(models.len())? != sums.len() {
         return None;
     }
     state.settings.models =
         models.into_iter().map(|(actual, predicted)| Model { actual, predicted }).collect();
-    state.settings.weight = weight;
-    state.sets = sets.iter().map(|name| SetState::new(name, &state.settings)).collect();
-    into_models(state, sums, |model, (skipped, moments, higher)| {
+    (state.settings.model_column, state.settings.weight) = (model_column, weight);
+    state.settings.ranked_loss = Saved::restore(ranked_loss)?;
+    state.sets =
+        sets.into_iter().map(|(name, model)| SetState::of(SetKey { name, model }, &state.settings)).collect();
+    into_models(state, sums, |model, (skipped, moments, higher, digests)| {
+        model.digests = digests;
         model.skipped = u64::restore(skipped)?;
         model.summary.moments = Saved::restore(moments)?;
         model.summary.higher = Saved::restore(higher)?;
-        Some(())
-    })
-}
-
-fn write_pairs(state: &State) -> Option<Vec<u8>> {
-    let pairs: Vec<_> = state.sets.iter().flat_map(|set| &set.pairs).map(|pair| pair.2.record()).collect();
-    (!pairs.is_empty()).then(|| bytes(pairs))
-}
-
-fn read_pairs(state: &mut State, content: &[u8]) -> Option<()> {
-    let pairs: Vec<_> = state.sets.iter_mut().flat_map(|set| &mut set.pairs).collect();
-    one_each(pairs, parse(content)?, |pair, record| {
-        pair.2 = Paired::restore(record)?;
         Some(())
     })
 }
@@ -143,12 +118,12 @@ fn read_inputs(state: &mut State, content: &[u8]) -> Option<()> {
 }
 
 fn write_choices(state: &State) -> Option<Vec<u8>> {
-    (state.train_value.is_some() || !state.features.is_empty())
-        .then(|| bytes((&state.train_value, &state.features)))
+    (state.train_value.is_some() || !state.features.is_empty() || state.is_independent)
+        .then(|| bytes((&state.train_value, &state.features, state.is_independent)))
 }
 
 fn read_choices(state: &mut State, content: &[u8]) -> Option<()> {
-    (state.train_value, state.features) = parse(content)?;
+    (state.train_value, state.features, state.is_independent) = parse(content)?;
     Some(())
 }
 
@@ -183,7 +158,7 @@ fn write_metrics(state: &State) -> Option<Vec<u8>> {
             (model.losses.record(), model.null_deviances.record(), model.median.record())
         })
     };
-    (!names.is_empty()).then(|| bytes((names, sums())))
+    (!names.is_empty() || state.settings.ranked_loss.is_some()).then(|| bytes((names, sums())))
 }
 
 fn read_metrics(state: &mut State, content: &[u8]) -> Option<()> {
@@ -271,16 +246,20 @@ fn read_segments(state: &mut State, content: &[u8]) -> Option<()> {
 
 fn write_actuals(state: &State) -> Option<Vec<u8>> {
     let of_input = |input: &InputRecord| {
-        input.actuals.iter().map(|(set, actuals)| (set.clone(), actuals.record())).collect()
+        input
+            .actuals
+            .iter()
+            .map(|(set, actuals)| (set.name.clone(), set.model.clone(), actuals.record()))
+            .collect()
     };
     let inputs: Vec<Vec<_>> = state.inputs.iter().map(of_input).collect();
     inputs.iter().any(|sets| !sets.is_empty()).then(|| bytes(inputs))
 }
 
 fn read_actuals(state: &mut State, content: &[u8]) -> Option<()> {
-    one_each(state.inputs.iter_mut().collect(), parse(content)?, |input, sets: Vec<(String, _)>| {
-        for (set, actuals) in sets {
-            input.actuals.insert(set, Actuals::restore(actuals)?);
+    one_each(state.inputs.iter_mut().collect(), parse(content)?, |input, sets: Vec<_>| {
+        for (name, model, actuals) in sets {
+            input.actuals.insert(SetKey { name, model }, Actuals::restore(actuals)?);
         }
         Some(())
     })
@@ -288,13 +267,15 @@ fn read_actuals(state: &mut State, content: &[u8]) -> Option<()> {
 
 fn write_model_values(state: &State) -> Option<Vec<u8>> {
     let values = state.model_values.iter();
-    let values: Vec<_> =
-        values.map(|(of, actuals)| (&of.set, &of.column, &of.value, actuals.record())).collect();
+    let values: Vec<_> = values
+        .map(|(of, actuals)| (&of.set.name, &of.set.model, &of.column, &of.value, actuals.record()))
+        .collect();
     (!values.is_empty()).then(|| bytes(values))
 }
 
 fn read_model_values(state: &mut State, content: &[u8]) -> Option<()> {
-    for (set, column, value, actuals) in parse::<Vec<_>>(content)? {
+    for (name, model, column, value, actuals) in parse::<Vec<_>>(content)? {
+        let set = SetKey { name, model };
         state.model_values.insert(ModelValue { set, column, value }, Actuals::restore(actuals)?);
     }
     Some(())

@@ -4,9 +4,10 @@ use serde::Deserialize;
 
 use super::{Saved, parse};
 use crate::accumulators::{
-    Grid, HigherMoments, MeanLoss, MedianError, NullDeviance, Paired, PredictionBins, ResidualHistogram,
+    Differences, Grid, HigherMoments, MeanLoss, MedianError, NullDeviance, PredictionBins, ResidualHistogram,
     Worst, WorstRow,
 };
+use crate::losses::Loss;
 use crate::{InputRecord, Model, ModelState, Moments, SetState, Settings, State, Summary, Unmatched};
 use crate::{ModelSums, SegmentKey, SegmentSums, Segments};
 
@@ -38,7 +39,8 @@ struct SettingsRecord {
 struct SetRecord {
     name: String,
     models: Vec<ModelRecord>,
-    pairs: Vec<(usize, usize, RecordOf<Paired>)>,
+    /// The baseline, the challenger, and their differences in absolute and in squared error.
+    pairs: Vec<(usize, usize, [RecordOf<Differences>; 2])>,
     segments: Vec<(SegmentKey, RecordOf<Vec<Moments>>)>,
 }
 
@@ -63,13 +65,13 @@ pub(super) fn read(payload: &[u8], respell: impl Fn(&str) -> Option<String>) -> 
     let mut state = State::new(Settings {
         models: models.into_iter().map(|(actual, predicted)| Model { actual, predicted }).collect(),
         metrics: metrics.iter().map(|name| name.parse().ok()).collect::<Option<_>>()?,
-        filters: Vec::new(),
         weight,
         residuals,
         density,
         worst,
         show,
         by,
+        ..Settings::default()
     });
     // A set from a column is named by a key, in lower case.
     let set_name = |name: String| respell(&name).map_or(name, |name| name.to_lowercase());
@@ -100,10 +102,22 @@ pub(super) fn read(payload: &[u8], respell: impl Fn(&str) -> Option<String>) -> 
 }
 
 fn restore_set(record: SetRecord, settings: &Settings) -> Option<SetState> {
-    let models = record.models.into_iter().map(restore_model).collect::<Option<_>>()?;
-    let mut pairs = Vec::new();
-    for (baseline, challenger, paired) in record.pairs {
-        pairs.push((baseline, challenger, Paired::restore(paired)?));
+    // Before anything is made for each of them.
+    if record.models.len() != settings.models.len() {
+        return None;
+    }
+    let mut set = SetState::new(&record.name, settings);
+    set.models =
+        record.models.into_iter().map(|model| restore_model(model, settings)).collect::<Option<_>>()?;
+    // Each model was paired with the first alone.
+    set.pairs.iter_mut().for_each(|paired| paired.products.clear());
+    for (baseline, challenger, differences) in record.pairs {
+        for (loss, differences) in [Loss::Absolute, Loss::Squared].into_iter().zip(differences) {
+            let paired =
+                set.pairs.iter_mut().find(|paired| paired.loss == loss && paired.models[0] == baseline)?;
+            let place = paired.models[1..].iter().position(|&model| model == challenger)?;
+            paired.differences[place] = Differences::restore(differences)?;
+        }
     }
     // These segments have the default metrics alone.
     let mut sums = vec![ModelSums::default(); if settings.by.is_empty() { 0 } else { settings.models.len() }];
@@ -117,15 +131,10 @@ fn restore_set(record: SetRecord, settings: &Settings) -> Option<SetState> {
             sums.moments.groups.push(Moments::restore(moments)?);
         }
     }
-    Some(SetState {
-        name: record.name,
-        models,
-        pairs,
-        segments: Segments::from_parts(keys, SegmentSums(sums)),
-    })
+    Some(SetState { segments: Segments::from_parts(keys, SegmentSums(sums)), ..set })
 }
 
-fn restore_model(record: ModelRecord) -> Option<ModelState> {
+fn restore_model(record: ModelRecord, settings: &Settings) -> Option<ModelState> {
     Some(ModelState {
         skipped: u64::restore(record.skipped)?,
         summary: Summary { moments: Saved::restore(record.moments)?, higher: Saved::restore(record.higher)? },
@@ -136,5 +145,6 @@ fn restore_model(record: ModelRecord) -> Option<ModelState> {
         histogram: Saved::restore(record.histogram)?,
         grid: Saved::restore(record.grid)?,
         worst: Worst::of_rows(record.worst.0, Saved::restore(record.worst.1)?),
+        ..ModelState::new(settings)
     })
 }

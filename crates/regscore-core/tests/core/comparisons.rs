@@ -42,10 +42,10 @@ fn the_difference_is_challenger_minus_baseline() {
     let mut rng = Rng(1);
     let old = Rows::model(&mut rng, 2000, 5.0, Rng::normal).weighted_if(true, &mut rng);
     let report = two_models(&old, &challenger(&mut rng, &old, 0.9, 0.5), &ReportOptions::default());
-    assert_eq!(report.comparisons.iter().map(|found| found.metric).collect::<Vec<_>>(), ["mae", "mse"]);
+    assert_eq!(report.comparisons.iter().map(|found| &found.metric).collect::<Vec<_>>(), ["mae", "mse"]);
     for found in &report.comparisons {
-        let [old, new] = [0, 1].map(|model| report.results[model].value(found.metric).unwrap().unwrap());
-        assert_within(found.difference.unwrap(), new - old, 1e-12, found.metric);
+        let [old, new] = [0, 1].map(|model| report.results[model].value(&found.metric).unwrap().unwrap());
+        assert_within(found.difference.unwrap(), new - old, 1e-12, &found.metric);
     }
 }
 

@@ -22,6 +22,7 @@ fn flawed(kind: FindingKind, predicted: f64, rng: &mut Rng) -> f64 {
         Curve => noise + 0.12 * ((predicted - 5.0).powi(2) - 25.0 / 3.0),
         Funnel => noise * 0.2 * predicted,
         Outliers => noise * if rng.uniform(0.0, 1.0) < 0.05 { 10.0 } else { 1.0 },
+        Overlap => unreachable!("it is not of the errors"),
     }
 }
 
@@ -61,7 +62,7 @@ fn heavy_tails_raise_only_outliers() {
 
 #[test]
 fn each_kind_is_caught() {
-    for &kind in FindingKind::ALL {
+    for &kind in FindingKind::ALL.iter().filter(|kind| **kind != Overlap) {
         // The rule for outliers must hold within groups, and a small group may hold none.
         let least = if kind == Outliers { [45.0, 85.0] } else { [90.0, 98.0] };
         for (count, weighted, least) in [(100, false, least[0]), (400, true, least[1])] {
@@ -113,7 +114,7 @@ fn a_steep_funnel_is_not_outliers() {
     let rows = shaped(&mut Rng(4), 5000, |p, rng| 0.01 * (0.5 * p).exp() * rng.normal());
     let estimates = rows.result().estimates;
     assert!(estimates.rmse / estimates.mae > 1.6);
-    assert_mentions(&only_message(&rows, Funnel), "logarithm");
+    assert_mentions(&only_message(&rows, Funnel), "Errors grow");
 }
 
 #[test]
@@ -142,4 +143,12 @@ fn the_line_in_the_scale_message_works_as_printed() {
     let numbers: Vec<f64> = message.split(' ').filter_map(|word| word.parse().ok()).collect();
     assert_mentions(&message, "prediction − ");
     assert_within(numbers[0] * (1.7e9 + 5.0) - numbers[1], 1.7e9 + 5.0, 0.1, &message);
+}
+
+#[test]
+fn a_funnel_of_counts_calls_for_a_deviance_and_not_a_logarithm() {
+    let rows =
+        |floor: f64| shaped(&mut Rng(1), 2000, |p, rng| (p + 0.3 * p * rng.normal()).round().max(floor) - p);
+    assert_mentions(&only_message(&rows(0.0), Funnel), "Poisson or Tweedie");
+    assert_mentions(&only_message(&rows(0.25), Funnel), "logarithm");
 }

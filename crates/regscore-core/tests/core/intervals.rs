@@ -5,13 +5,13 @@ use std::f64::consts::PI;
 use regscore_core::diagnostics::Estimates;
 
 use crate::simulation::assert_rates;
-use crate::support::{Rng, Rows, assert_within};
+use crate::support::{Rng, Rows, assert_within, report, settings};
 
 const KEYS: [&str; 3] = ["mae", "rmse", "r2"];
 const SIGNAL: f64 = 2.0;
 
 fn intervals(rows: &Rows) -> [Option<[f64; 2]>; 3] {
-    let estimates = Estimates::new(&rows.accumulate());
+    let estimates = report(settings(&[]), &[("all", rows)]).results[0].estimates;
     KEYS.map(|key| estimates.interval(key))
 }
 
@@ -72,7 +72,7 @@ fn standard_errors_are_the_sandwich_form_also_at_an_offset() {
         ("RMSE", found.ln_rmse_error, error(&|i| e(i).powi(2) / mse - 1.0) / 2.0),
         ("R²", found.ln_unexplained_error, error(&|i| e(i).powi(2) / mse - c(i).powi(2) / variance)),
     ] {
-        assert_within(found, wanted, 1e-10 * wanted, what);
+        assert_within(found.size, wanted, 1e-10 * wanted, what);
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod comparisons;
+mod dependence;
 mod exact;
 mod findings;
 mod gates;

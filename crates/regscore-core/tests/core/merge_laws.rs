@@ -163,11 +163,59 @@ fn challenger(rows: &Rows, part: Range<usize>) -> Vec<f64> {
 #[test]
 fn paired() {
     let of = |rows: &Rows, part: Range<usize>| {
-        let mut paired = Paired::default();
-        paired.update(rows.block().slice(part.clone()), &challenger(rows, part));
+        let mut paired = Paired::new(Loss::Absolute, vec![0, 1, 2]);
+        let (first, second) = (rows.block().slice(part.clone()), challenger(rows, part.clone()));
+        let other = |predicted| {
+            Block::new(&rows.actual[part.clone()], predicted)
+                .weighted(rows.weights.as_ref().map(|weights| &weights[part.clone()]))
+        };
+        paired.update(&[first, other(&second), other(&rows.actual[part.clone()])]);
         paired
     };
-    Subject { of: &of, merge: Paired::merge, read: &|paired, _| saved(paired) }.obeys_the_laws(&SMALL);
+    let read = |paired: &Paired, rows: &Rows| {
+        json!([[0, 1], [0, 2], [1, 2]].map(|models| paired.standard_error(models, 1e3, rows.len() as f64)))
+    };
+    Subject { of: &of, merge: Paired::merge, read: &read }.obeys_the_laws(&SMALL);
+}
+
+#[test]
+fn clusters_by_hash() {
+    let of = |rows: &Rows, part: Range<usize>| {
+        let hashes: Vec<_> = part.clone().map(|row| wire::fingerprint::key_hash(row as u64 % 7)).collect();
+        let mut clusters = Clusters::new(&[Loss::Smape]);
+        clusters.add_by_hash(rows.block().slice(part), &hashes);
+        clusters
+    };
+    let read = |clusters: &Clusters, _: &Rows| {
+        json!([Loss::Absolute, Loss::Squared, Loss::Smape].map(|loss| clusters.totals(loss)))
+    };
+    Subject { of: &of, merge: Clusters::merge, read: &read }.obeys_the_laws(&SMALL);
+}
+
+#[test]
+fn distinct_keys_are_exact_and_then_a_fair_sample() {
+    let of = |keys: Range<u64>| {
+        let mut distinct = DistinctKeys::default();
+        distinct.extend(keys.map(wire::fingerprint::key_hash));
+        distinct
+    };
+    let small = of(0..1000);
+    assert_eq!(
+        of(900..1300).shared_with(&small),
+        SharedKeys { groups: 400, shared: 100, approximate: false }
+    );
+    let most = MOST_EXACT_GROUPS as u64;
+    let mut large = of(0..most);
+    assert_eq!(small.shared_with(&large), SharedKeys { groups: 1000, shared: 1000, approximate: false });
+    large.merge(&of(most - 10..most + 10));
+    let found = of(most - 20_000..most + 20_000).shared_with(&large);
+    assert!(found.approximate && found.shared.abs_diff(20_010) < 500, "{found:?}");
+}
+
+/// Saved states hold these.
+#[test]
+fn the_hash_of_a_key_never_changes() {
+    assert_eq!(wire::fingerprint::key_hash(14), 0x4366_128C_C9C1_58A4);
 }
 
 fn worst_of(limit: usize, rows: &Rows, part: Range<usize>) -> Worst {
@@ -260,7 +308,8 @@ fn state_with_every_part_and_through_its_saved_form() {
     };
     let read = |state: &State, _: &Rows| {
         assert!(state.is_consistent());
-        let report = Report::new(state, &ReportOptions::default());
+        // Stretches end where the parts do.
+        let report = Report::new(state, &ReportOptions { is_independent: true, ..ReportOptions::default() });
         let cells = |density: &Density| density.cells.iter().map(|cell| cell.rows).collect::<Vec<_>>();
         json!([
             report,

@@ -53,7 +53,33 @@ fn a_negative_r2_is_explained_on_any_number_of_rows() {
 fn large_misses() {
     let mut rows = sound();
     rows.predicted[0] += 25.0;
-    assert_eq!(notes(&[("all", &rows)]), [LargeMisses]);
+    assert!(notes(&[("all", &rows)]).contains(&LargeMisses));
+    assert_eq!(notes(&[("all", &Rows::new(&[10.0, 50.0, 90.0], &[10.0, 50.0, 99.0]))]), []);
+}
+
+#[test]
+fn single_rows_that_make_the_mape_or_leave_a_metric_undefined() {
+    let mut rows =
+        Rows::from_fn(5000, |row| ((50 + row * 37 % 101) as f64, (48 + row * 37 % 101 + row % 5) as f64));
+    (rows.actual[3333], rows.predicted[3333]) = (0.001, 2.0);
+    (rows.actual[7], rows.predicted[7], rows.actual[4000], rows.predicted[4000]) = (1.0, -1.0, -2.0, -2.0);
+    let notes = report(settings(&["rmsle"]), &[("all", &rows)]).notes;
+    assert_eq!(notes.iter().map(|note| note.kind).collect::<Vec<_>>(), [OneRowMape, OutsideDomain]);
+    assert_mentions(&notes[0].message, "actual of 0.001000 and a prediction of 2.000, makes 97% of the MAPE");
+    assert_mentions(&notes[1].message, "2 of 5,000 rows have too low an actual or prediction for RMSLE");
+}
+
+#[test]
+fn one_of_many_regions_has_a_higher_error_rather_than_a_model_that_learned_its_rows() {
+    let worse = Rows::model(&mut Rng(2), 100, 5.0, |rng| 3.0 * rng.normal());
+    let message = |name| {
+        report(settings(&[]), &[("train", &sound()), (name, &worse), ("west", &sound())])
+            .verdicts
+            .remove(0)
+            .message
+    };
+    assert_mentions(&message("test"), "learned its training rows");
+    assert_mentions(&message("east"), "The error is higher there");
 }
 
 #[test]

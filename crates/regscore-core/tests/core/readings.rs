@@ -53,5 +53,5 @@ pub fn read_summary(summary: &Summary) -> Value {
         set.actual_mean_error,
         set.ln_actual_sd_error,
     ];
-    json!([saved(&summary.moments), set.effective_rows, errors.map(|error| error * error)])
+    json!([saved(&summary.moments), set.effective_rows, errors.map(|error| error.size * error.size)])
 }

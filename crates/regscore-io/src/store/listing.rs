@@ -28,6 +28,7 @@ pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
             Ok(metadata) if metadata.is_dir() => {
                 walk(path, &Glob::default(), &mut tables, &mut found)?;
                 refuse_none(&found, "the folder holds no data file").map_err(located)?;
+                tables.check_whole(path, &found).map_err(located)?;
             }
             Ok(metadata) => {
                 // One that is named by itself is meant, though Spark has not committed it.

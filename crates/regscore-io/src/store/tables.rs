@@ -7,6 +7,7 @@ use std::rc::Rc;
 use jiter::JsonValue;
 use percent_encoding::percent_decode_str;
 
+use super::Object;
 use crate::error::{Error, Result};
 
 /// The names of the files that a streaming job of Spark's has committed.
@@ -29,6 +30,25 @@ impl Tables {
         }
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         Ok(self.0[folder].as_ref().is_none_or(|committed| committed.contains(&*name)))
+    }
+
+    /// An error if a folder's own log lists a file that is not among those found in it.
+    pub fn check_whole(&mut self, folder: &Path, found: &[Object]) -> Result<()> {
+        if !folder.join("_spark_metadata").is_dir() {
+            return Ok(());
+        }
+        let present: HashSet<_> =
+            found.iter().filter_map(|object| object.path()?.file_name()?.to_str()).collect();
+        let committed = self.committed_in(&folder.canonicalize()?)?.unwrap_or_default();
+        match committed.iter().filter(|name| !present.contains(name.as_str())).min() {
+            Some(name) => {
+                Err(Error::new(format!("Spark's log in _spark_metadata lists {name}, which is not there"))
+                    .hint(
+                        "Restore that file, or give a pattern such as 'folder/*.parquet' to score the rest.",
+                    ))
+            }
+            None => Ok(()),
+        }
     }
 
     /// A partition has the log of the table above it.

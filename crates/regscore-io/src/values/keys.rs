@@ -237,6 +237,11 @@ impl Keys {
         }
     }
 
+    /// By the numbers that [`Key::long_text`] gives.
+    pub fn long_texts(&self) -> &Interner {
+        &self.texts
+    }
+
     /// About how much memory the long texts take.
     pub fn text_bytes(&self) -> usize {
         self.texts.bytes.capacity() + size_of::<usize>() * self.texts.ends.capacity()

@@ -8,6 +8,7 @@ mod files;
 mod limits;
 mod mutants;
 mod numbers;
+mod odd_writers;
 mod reading;
 mod reference;
 mod snappy_runs;

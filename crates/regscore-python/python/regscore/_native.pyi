@@ -6,8 +6,8 @@ from ._sources import Source
 
 _Options: TypeAlias = Mapping[str, object]
 _Sources: TypeAlias = dict[str, list[Source]]
-# The actual and predicted column of each model, the column of sets, and those that may name models.
-_Choices: TypeAlias = tuple[list[str], list[str], str | None, list[str]]
+# The actual and predicted column of each model, the column of sets, those that may name models, and groups.
+_Choices: TypeAlias = tuple[list[str], list[str], str | None, list[str], list[str]]
 
 VERSION: str
 
@@ -25,7 +25,8 @@ class State:
 
 @final
 class Report:
-    def __new__(cls, state: State, options: _Options, input_notes: list[tuple[str, str]] = ...) -> Self: ...
+    def __new__(cls, state: State, options: _Options, input_notes: list[tuple[str, str]] = ..., baseline: tuple[str, State] | None = None) -> Self: ...
+    def baseline(self) -> tuple[str, State] | None: ...
     def state(self) -> State: ...
     def input_notes(self) -> list[tuple[str, str]]: ...
     def failed_gates(self) -> list[str]: ...

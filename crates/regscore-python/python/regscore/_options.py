@@ -12,6 +12,10 @@ class JudgingOptions(TypedDict, total=False):
     features: int | Sequence[int] | None
     min_rows: int | None
     margin: float | str | None
+    rank: str | None
+    baseline: Path | None
+    independent: bool
+    skip_unmatched: bool
     require: Strings
     fail_on: Strings
 
@@ -22,6 +26,7 @@ class ReportOptions(JudgingOptions, total=False):
 
 
 class MergeOptions(ReportOptions, total=False):
+    model: str | None
     allow_repeats: bool
     no_split: bool
     train_value: str | None
@@ -38,6 +43,7 @@ class _RowOptions(TypedDict, total=False):
 
 class ScoreOptions(_RowOptions, total=False):
     features: int | None
+    independent: bool
 
 
 class FrameOptions(_RowOptions, ReportOptions, total=False):
@@ -51,12 +57,13 @@ class FrameOptions(_RowOptions, ReportOptions, total=False):
     na: str | float | Sequence[str | float] | None
     show: Strings
     by: Strings
+    model: str | None
+    group: Strings
+    on: Strings
 
 
 class EvaluateOptions(FrameOptions, total=False):
     allow_repeats: bool
-    on: Strings
-    skip_unmatched: bool
     delimiter: str | None
     decimal: str | None
     quote: str | None

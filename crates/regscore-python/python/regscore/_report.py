@@ -40,6 +40,12 @@ class Report:
         return verdicts
 
     @property
+    def ranking(self) -> list[dict[str, Any]]:
+        """The models of each set, best first, as the JSON report has them."""
+        ranking: list[dict[str, Any]] = self.to_dict()["ranking"]
+        return ranking
+
+    @property
     def gates_held(self) -> bool:
         """False where the command line would exit with 1."""
         return not self._report.failed_gates()
@@ -84,8 +90,8 @@ class Report:
         return f'<iframe title="Regression report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
-        return _restore, (self._report.state(), self._options, self._report.input_notes())
+        return _restore, (self._report.state(), self._options, self._report.input_notes(), self._report.baseline())
 
 
-def _restore(state: _native.State, options: dict[str, object], input_notes: list[tuple[str, str]]) -> Report:
-    return Report(_native.Report(state, options, input_notes), options)
+def _restore(state: _native.State, options: dict[str, object], input_notes: list[tuple[str, str]], baseline: tuple[str, _native.State] | None) -> Report:
+    return Report(_native.Report(state, options, input_notes, baseline), options)

@@ -22,8 +22,10 @@ class Result:
     undefined: dict[str, str]
     approximate: list[str]
     intervals: dict[str, list[float]]
+    uncertainty: dict[str, Any]
     findings: list[dict[str, str]]
     # These are there only if the run asked for them.
+    overlap: list[dict[str, Any]]
     residuals: dict[str, Any]
     worst: list[dict[str, Any]]
     segments: list[dict[str, Any]]

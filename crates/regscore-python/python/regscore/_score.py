@@ -37,10 +37,13 @@ def score(
 
 def _scan(y_true: Values, y_pred: Values, weight: Values | None, options: ScoreOptions) -> _native.State:
     columns = [("y_true", y_true), ("y_pred", y_pred)]
+    
+    named: dict[str, object] = {**options}
     if weight is not None:
         columns.append(("sample_weight", weight))
+        named["weight"] = "sample_weight"
     check_pairing(columns)
-    return _native.scan_columns([(name, numbers(values, name)) for name, values in columns], options)
+    return _native.scan_columns([(name, numbers(values, name)) for name, values in columns], named)
 
 
 class Accumulator:

@@ -45,7 +45,7 @@ def evaluate(
         frame = _SparkFrame(given, role)
         # No task is left anything to guess, since partitions could guess differently.
         choices = _native.settle_columns({role: [(role, frame)]}, shared)
-        shared["actual"], shared["predicted"], split, _ = choices
+        shared["actual"], shared["predicted"], split, *_ = choices
         if role != "data" and split is not None:
             _check_named_set(frame, role, shared, choices)
         plans.append((frame, role, choices))

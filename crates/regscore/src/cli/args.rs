@@ -18,6 +18,8 @@ Examples:
   regscore predictions.parquet
   regscore --train train.parquet --test test.parquet --html report.html
   regscore predictions.csv -y price -p old -p new --split part
+  regscore models/*.csv --model file --on id --rank mae
+  regscore new.parquet --baseline last.state --require 'mae<=baseline+2%'
   regscore test.parquet --by region --worst 10 --show id
   regscore test.parquet --where 'km>=20' --by 'month(day)' -p 'expm1(pred)'
   regscore submission.csv --labels solution.csv --on id -m rmsle

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use regscore_core::SegmentKey;
 use regscore_core::accumulators::{Grouped, Move};
+use regscore_core::{SegmentKey, SetKey};
 use regscore_io::{Interner, Key, Keys};
 
 use super::Overflow;
@@ -38,7 +38,7 @@ pub(crate) struct GroupParts<G> {
 
 #[derive(Clone, Default)]
 struct ShardPart {
-    /// Each is the packed values, the last column first, and then the set's name.
+    /// Each is the packed values, the last column first, and then the set.
     keys: Interner,
     groups: Vec<PiledGroup>,
 }
@@ -99,11 +99,11 @@ impl<G: Grouped> Grouping<G> {
     pub fn finish_chunk(
         &self,
         chunk: ChunkGroups<G>,
-        set: &str,
+        set: &SetKey,
         texts: &[&Keys],
     ) -> Result<GroupParts<G>, Overflow> {
         let mut parts = GroupParts { piles: Vec::new(), shards: vec![ShardPart::default(); SHARDS] };
-        let (mut packed, mut hashes) = (Vec::new(), Vec::new());
+        let (mut packed, mut hashes, set) = (Vec::new(), Vec::new(), pack_set(set));
         for pile in chunk.into_piles() {
             hashes.clear();
             for group in 0..pile.numbering.count() {
@@ -111,7 +111,7 @@ impl<G: Grouped> Grouping<G> {
                 for (key, texts) in pile.numbering.key_backwards(group).zip(texts.iter().rev()) {
                     texts.pack(key, &mut packed);
                 }
-                packed.extend_from_slice(set.as_bytes());
+                packed.extend_from_slice(&set);
                 let hash = Interner::hash(&packed);
                 hashes.push(hash);
                 let shard = &mut parts.shards[(hash >> 32) as usize % SHARDS];
@@ -156,7 +156,7 @@ impl<G: Grouped> Grouping<G> {
     }
 
     /// By set: the keys, and an accumulator with a group for each.
-    pub fn into_sets(self) -> BTreeMap<String, (Vec<SegmentKey>, G)> {
+    pub fn into_sets(self) -> BTreeMap<SetKey, (Vec<SegmentKey>, G)> {
         let mut sets = BTreeMap::new();
         for shard in self.shards {
             let shard = shard.total.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -168,9 +168,8 @@ impl<G: Grouped> Grouping<G> {
                 of_sets.entry(packed).or_default().push((group as u32, key));
             }
             for (set, found) in of_sets {
-                let (keys, groups) = sets
-                    .entry(String::from_utf8_lossy(set).into_owned())
-                    .or_insert_with(|| (Vec::new(), self.empty.clone()));
+                let (keys, groups) =
+                    sets.entry(unpack_set(set)).or_insert_with(|| (Vec::new(), self.empty.clone()));
                 let moves: Vec<_> = found
                     .iter()
                     .zip(keys.len() as u32..)
@@ -183,6 +182,20 @@ impl<G: Grouped> Grouping<G> {
         }
         sets
     }
+}
+
+/// No text has this byte.
+const BEFORE_MODEL: u8 = 0xFF;
+
+fn pack_set(SetKey { name, model }: &SetKey) -> Vec<u8> {
+    let parts: Vec<_> = [name].into_iter().chain(model).map(String::as_bytes).collect();
+    parts.join(&BEFORE_MODEL)
+}
+
+fn unpack_set(packed: &[u8]) -> SetKey {
+    let mut parts =
+        packed.split(|&byte| byte == BEFORE_MODEL).map(|part| String::from_utf8_lossy(part).into_owned());
+    SetKey { name: parts.next().unwrap_or_default(), model: parts.next() }
 }
 
 impl<G: Grouped> ShardTotal<G> {

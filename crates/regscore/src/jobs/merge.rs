@@ -11,8 +11,8 @@ use regscore_io::{Error, Input, Result};
 
 use super::output_file::Outputs;
 use super::report::{Outcome, conclude};
-use super::{pooling, state_file};
-use crate::plan::{PathSets, sets_in_paths};
+use super::{baseline, pooling, state_file};
+use crate::plan::{PathSets, model_names, sets_in_paths};
 use crate::request::MergeOptions;
 
 struct Merged {
@@ -29,6 +29,7 @@ pub(crate) fn merge(options: &MergeOptions) -> Result<Outcome> {
     let choices = &options.report;
     // The state may replace one of those that it is made of, as a running total does.
     let outputs = Outputs::check(choices, &options.states, [])?;
+    let report_options = baseline::resolve(choices, &[])?;
     let mut piped = HashMap::new();
     let mut merged = add_up(options, &[], &mut piped)?;
     if !options.no_split {
@@ -50,10 +51,10 @@ pub(crate) fn merge(options: &MergeOptions) -> Result<Outcome> {
     if !dropped.is_empty() {
         let extras: Vec<_> = dropped.iter().map(|extra| extra.spelled(choices.options.spelling)).collect();
         let message = format!("Left out, since only some of the states have it: {}.", listed(extras, 12));
-        notes.push(Note { kind: NoteKind::NotInEveryState, message });
+        notes.push(Note::new(NoteKind::NotInEveryState, message));
     }
     let bytes_read = options.states.iter().filter_map(Input::size).sum();
-    Ok(Outcome { bytes_read, ..conclude(state, choices, notes, outputs)? })
+    Ok(Outcome { bytes_read, ..conclude(state, choices, report_options, notes, outputs)? })
 }
 
 /// `sets` name the set of each state's pooled rows. `piped` keeps the states that can't be read again.
@@ -65,6 +66,8 @@ fn add_up(
     let (mut total, mut origins, mut is_pooled, mut dropped) =
         (None::<State>, Vec::new(), Vec::new(), Vec::new());
     let mut has_version = [false; 2];
+    let paths: Vec<_> = options.states.iter().map(Input::name).collect();
+    let models = if options.are_models { model_names(&paths, true) } else { Vec::new() };
     for (index, input) in options.states.iter().enumerate() {
         let (mut state, is_version_1) = piped.remove(&index).map_or_else(|| state_file::read(input), Ok)?;
         if input.size().is_none() {
@@ -77,6 +80,14 @@ fn add_up(
         is_pooled.push(state.sets.iter().any(|set| set.name == POOLED));
         if let Some(Some(set)) = sets.get(index) {
             state.rename_set(POOLED, set);
+        }
+        if let Some(model) = models.get(index) {
+            if state.settings.model_column.is_some() {
+                return Err(Error::new("it has several models already")
+                    .hint(say!("Leave out ", Opt::Model, "."))
+                    .in_file(input.name()));
+            }
+            state.name_model("file", model);
         }
         origins.extend(std::iter::repeat_n(index, state.inputs.len()));
         let Some(total) = &mut total else {
@@ -154,7 +165,7 @@ fn check_repeats(options: &MergeOptions, Merged { state, origins, .. }: &Merged)
         state.inputs.iter().enumerate().filter_map(|(index, input)| Some((index, input.fingerprint?)))
     {
         let first = *counted.entry(fingerprint).or_insert(index);
-        if origins[first] != origins[index] && !options.allow_repeats {
+        if origins[first] != origins[index] && !options.allow_repeats && !options.are_models {
             return Err(copy(first, index));
         }
     }
@@ -170,10 +181,8 @@ fn check_repeats(options: &MergeOptions, Merged { state, origins, .. }: &Merged)
                     state_name(twins[0]).into(),
                     state_name(other).into(),
                 ])
-                .hint(say!(
-                    "Report on each by itself; or pool them: ",
-                    Proposal::adding([Opt::NoSplit.bare()])
-                )));
+                .hint(say!("Rank them: ", Proposal::adding([Opt::Model.with_text("file")])))
+                .hint(say!("Or pool them with ", Opt::NoSplit, ".")));
             }
             if !options.allow_repeats {
                 return Err(copy(twins[0], other));

@@ -1,5 +1,7 @@
 //! The two jobs, start to finish: score some data, or merge saved states.
 
+mod baseline;
+mod coverage;
 mod merge;
 mod output_file;
 mod pooling;

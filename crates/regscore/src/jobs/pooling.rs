@@ -4,19 +4,62 @@
 use std::collections::{BTreeMap, HashMap};
 
 use regscore_core::accumulators::Actuals;
-use regscore_core::advice::{Mention, Proposal};
+use regscore_core::advice::Proposal;
+use regscore_core::report::{Note, NoteKind};
 use regscore_core::wording::listed;
-use regscore_core::{Accumulator, InputRecord, ModelValue, Moments, Opt, State, say};
+use regscore_core::{Accumulator, InputRecord, ModelValue, Moments, Opt, SetKey, State, say};
 use regscore_io::{Error, Result};
 
-use crate::request::ScoreOptions;
+use crate::request::{ReportChoices, ScoreOptions};
 use crate::scan::InputDigest;
 
 /// Small partitions of a table may be the same by chance.
 const FEWEST_ROWS_OF_A_PARTITION: u64 = 30;
 
-/// `digests` go with the state's inputs.
-pub(super) fn check_inputs(state: &State, digests: &[InputDigest], options: &ScoreOptions) -> Result<()> {
+/// Rows of several models that are in one score.
+pub(super) struct PooledModels {
+    names: Vec<String>,
+    /// The column that tells them apart, and the file that has it.
+    column: String,
+    file: Option<String>,
+}
+
+/// An error, unless the user has asked for segments that tell the models apart.
+pub(super) fn as_note_if(
+    is_allowed: bool,
+    pooled: Option<PooledModels>,
+    choices: &ReportChoices,
+) -> Result<Vec<Note>> {
+    let Some(PooledModels { names, column, file }) = pooled else { return Ok(Vec::new()) };
+    let apart = Opt::Model.with_text(column);
+    if is_allowed {
+        let advice = say!(
+            format!(
+                "{} have the same actual values, so the totals and their gates mix several models. ",
+                listed(names, 4)
+            ),
+            apart,
+            " ranks them."
+        );
+        return Ok(vec![Note::new(NoteKind::PooledModels, advice.spelled(choices.options.spelling))]);
+    }
+    let error = same_actuals(names).hint(say!("Rank them: ", Proposal::adding([apart]))).hint(say!(
+        "Or pool them with ",
+        Opt::NoSplit,
+        "."
+    ));
+    Err(match file {
+        Some(file) => error.in_file(&file),
+        None => error,
+    })
+}
+
+/// An error for copies. `digests` go with the state's inputs.
+pub(super) fn models_in_inputs(
+    state: &State,
+    digests: &[InputDigest],
+    options: &ScoreOptions,
+) -> Result<Option<PooledModels>> {
     let copy = |first: usize, again: usize| {
         repeated(format!("it has the same rows as {}", state.inputs[first].name))
             .in_file(&state.inputs[again].name)
@@ -40,17 +83,21 @@ pub(super) fn check_inputs(state: &State, digests: &[InputDigest], options: &Sco
             // Where a key of the path tells them apart, that is the better name for them.
             let (first, other) = (&digests[twins[0]].partition, &digests[others[0]].partition);
             let key = first.iter().zip(other).find(|(first, other)| first.0 == other.0 && first.1 != other.1);
-            return Err(several_models(names, Opt::By.with_text(key.map_or("file", |(key, _)| &key.0))));
+            return Ok(Some(PooledModels {
+                names,
+                column: key.map_or("file", |(key, _)| &key.0).into(),
+                file: None,
+            }));
         }
         if !options.allow_repeats {
             return Err(copy(twins[0], twins[1]));
         }
     }
-    if options.allow_repeats { Ok(()) } else { check_folders(&state.inputs) }
+    Ok(if options.allow_repeats { None } else { models_in_folders(&state.inputs) })
 }
 
 /// Each model may have a folder of its own, whose parts cut the same rows in other places.
-fn check_folders(inputs: &[InputRecord]) -> Result<()> {
+fn models_in_folders(inputs: &[InputRecord]) -> Option<PooledModels> {
     let mut folders = Vec::new();
     let folder_of =
         |input: &'_ InputRecord| input.name.rsplit_once('/').map_or(0, |(folder, _)| folder.len());
@@ -61,13 +108,9 @@ fn check_folders(inputs: &[InputRecord]) -> Result<()> {
         }
         folders.push(folder);
     }
-    match inputs_with_the_same_actuals(&folders).first() {
-        Some((_, twins)) => Err(same_actuals(
-            twins.iter().map(|&folder| folders[folder].name.clone()).collect(),
-        )
-        .hint(say!("Score each folder by itself, or pool them with ", Opt::NoSplit, "."))),
-        None => Ok(()),
-    }
+    let (_, twins) = inputs_with_the_same_actuals(&folders).into_iter().next()?;
+    let names = twins.iter().map(|&folder| folders[folder].name.clone()).collect();
+    Some(PooledModels { names, column: "file".into(), file: None })
 }
 
 /// Two files of one size and set, with the same opening bytes and the same sums.
@@ -98,8 +141,8 @@ fn have_the_same_errors(first: &Moments, other: &Moments) -> bool {
 }
 
 /// Each group of them, by their places, with its set.
-pub(super) fn inputs_with_the_same_actuals(inputs: &[InputRecord]) -> Vec<(&str, Vec<usize>)> {
-    let mut by_set: BTreeMap<&str, (Vec<usize>, Vec<&Actuals>)> = BTreeMap::new();
+pub(super) fn inputs_with_the_same_actuals(inputs: &[InputRecord]) -> Vec<(&SetKey, Vec<usize>)> {
+    let mut by_set: BTreeMap<&SetKey, (Vec<usize>, Vec<&Actuals>)> = BTreeMap::new();
     for (index, input) in inputs.iter().enumerate() {
         for (set, actuals) in &input.actuals {
             let of_set = by_set.entry(set).or_default();
@@ -119,7 +162,7 @@ pub(super) fn inputs_with_the_same_actuals(inputs: &[InputRecord]) -> Vec<(&str,
 }
 
 /// The values have then done their job, and are dropped.
-pub(super) fn check_model_values(state: &mut State) -> Result<()> {
+pub(super) fn models_in_columns(state: &mut State) -> Option<PooledModels> {
     let values: Vec<_> = std::mem::take(&mut state.model_values).into_iter().collect();
     let is_same_column =
         |a: &(ModelValue, _), b: &(ModelValue, _)| (&a.0.set, &a.0.column) == (&b.0.set, &b.0.column);
@@ -127,27 +170,18 @@ pub(super) fn check_model_values(state: &mut State) -> Result<()> {
         if let Some(twins) =
             Actuals::alike(&values.iter().map(|(_, actuals)| actuals).collect::<Vec<_>>()).first()
         {
-            let (names, column) = (
-                twins.iter().map(|&index| format!("{:?}", values[index].0.value)).collect(),
-                &values[0].0.column,
-            );
-            let error = several_models(names, Opt::By.with_text(column)).in_column(column);
-            return Err(if let [only] = &state.inputs[..] { error.in_file(&only.name) } else { error });
+            return Some(PooledModels {
+                names: twins.iter().map(|&index| format!("{:?}", values[index].0.value)).collect(),
+                column: values[0].0.column.clone(),
+                file: if let [only] = &state.inputs[..] { Some(only.name.clone()) } else { None },
+            });
         }
     }
-    Ok(())
+    None
 }
 
 pub(super) fn repeated(cause: String) -> Error {
     Error::new(cause).hint(say!("Leave one out, or add ", Opt::AllowRepeats, " to count those rows twice."))
-}
-
-fn several_models(names: Vec<String>, apart: Mention) -> Error {
-    same_actuals(names).hint(say!("Score them apart: ", Proposal::adding([apart]))).hint(say!(
-        "Or pool them with ",
-        Opt::NoSplit,
-        "."
-    ))
 }
 
 pub(super) fn same_actuals(names: Vec<String>) -> Error {

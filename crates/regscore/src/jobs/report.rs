@@ -2,15 +2,15 @@
 
 use regscore_core::report::Note;
 use regscore_core::wording::counted;
-use regscore_core::{MAX_SEGMENTS, MAX_SETS, Opt, Report, ReportOptions, State, say, wire};
+use regscore_core::{MAX_SEGMENTS, Opt, Report, ReportOptions, Settings, State, say, wire};
 use regscore_io::{Error, Result};
 
 use super::output_file::Outputs;
-use super::pooling;
+use super::{baseline, coverage, pooling};
 use crate::output;
 use crate::request::ReportChoices;
 use crate::scan::nothing_meets_filters;
-use crate::stages::{too_many_segments, too_many_sets};
+use crate::stages::{check_limits, too_many_segments};
 
 #[non_exhaustive]
 pub struct Outcome {
@@ -24,23 +24,29 @@ pub struct Outcome {
 /// For a state that was made elsewhere.
 pub(crate) fn report_on(mut state: State, choices: &ReportChoices) -> Result<Outcome> {
     let outputs = Outputs::check(choices, [], [])?;
-    pooling::check_model_values(&mut state)?;
-    conclude(state, choices, Vec::new(), outputs)
+    let segments_are_models =
+        state.model_values.keys().any(|value| state.settings.by.contains(&value.column));
+    let notes = pooling::as_note_if(segments_are_models, pooling::models_in_columns(&mut state), choices)?;
+    conclude(state, choices, baseline::resolve(choices, &[])?, notes, outputs)
 }
 
 pub(super) fn conclude(
     mut state: State,
     choices: &ReportChoices,
-    notes: Vec<Note>,
+    options: ReportOptions,
+    mut notes: Vec<Note>,
     outputs: Outputs,
 ) -> Result<Outcome> {
-    check_features(choices, state.settings.models.len())?;
+    check_features(choices, state.settings.models.len() * state.models_named().len().max(1))?;
     check_sets(&state)?;
+    notes.extend(coverage::check(&state, choices.skip_unmatched)?);
+    state.is_independent |= options.is_independent;
     if !choices.options.features.is_empty() {
         state.features.clone_from(&choices.options.features);
     }
-    let mut report =
-        Report::new(&state, &ReportOptions { features: state.features.clone(), ..choices.options.clone() });
+    let mut report = Report::new(&state, &ReportOptions { features: state.features.clone(), ..options });
+    check_rank(&report.options, &state.settings)?;
+    report.check_baseline()?;
     report.notes.extend(notes);
     for gate in &choices.gates {
         let results = gate.apply(&report)?;
@@ -48,6 +54,21 @@ pub(super) fn conclude(
     }
     outputs.write(|| output::html(&report).into_bytes(), || wire::encode(&state))?;
     Ok(Outcome { report, state, bytes_read: 0, rows_read: 0 })
+}
+
+pub(super) fn check_rank(options: &ReportOptions, settings: &Settings) -> Result<()> {
+    let (key, rank) = (&*options.rank.metric().key, Opt::Rank.with_text(&*options.rank.metric().key));
+    match options.rank.optional() {
+        Some(wanted) if settings.metrics.iter().all(|kept| kept.formula != wanted.formula) => {
+            Err(Error::new(say!(rank, " needs states that were saved with ", Opt::Metric.with_text(key))))
+        }
+        None if key == "adjusted_r2" && options.features.is_empty() => Err(Error::new(say!(
+            rank,
+            " needs the number of features"
+        ))
+        .hint(say!("Add ", Opt::Features.with_placeholder("N"), "."))),
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn check_features(choices: &ReportChoices, models: usize) -> Result<()> {
@@ -62,7 +83,8 @@ pub(super) fn check_features(choices: &ReportChoices, models: usize) -> Result<(
 }
 
 fn check_sets(state: &State) -> Result<()> {
-    let scored: Vec<_> = state.sets.iter().filter(|set| set.rows() > 0).map(|set| &*set.name).collect();
+    check_limits(state)?;
+    let scored: Vec<_> = state.set_names().into_iter().filter(|name| state.has_rows(name)).collect();
     if scored.is_empty() {
         let error = nothing_to_score(state, None);
         return Err(if state.inputs.is_empty() {
@@ -72,7 +94,6 @@ fn check_sets(state: &State) -> Result<()> {
         });
     }
     match &state.train_value {
-        _ if state.sets.len() > MAX_SETS => Err(too_many_sets()),
         _ if state.sets.iter().map(|set| set.segments.keys().len()).sum::<usize>() > MAX_SEGMENTS => {
             Err(too_many_segments())
         }

@@ -1,13 +1,13 @@
 //! Scans the data once and reports on it. What can be refused before the scan is.
 
-use regscore_core::State;
-use regscore_core::report::{Note, NoteKind};
+use regscore_core::report::{Baseline, Note, NoteKind};
 use regscore_core::sets::{POOLED, is_set_word, is_training, set_name};
+use regscore_core::{ReportOptions, State};
 use regscore_io::{Error, Input, Result};
 
 use super::output_file::Outputs;
-use super::pooling;
-use super::report::{Outcome, check_features, conclude, describe, nothing_to_score};
+use super::report::{Outcome, check_features, check_rank, conclude, describe, nothing_to_score};
+use super::{baseline, pooling};
 use crate::exec::Observer;
 use crate::plan::Plan;
 use crate::request::ScoreOptions;
@@ -16,7 +16,9 @@ use crate::scan::Scan;
 pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<Outcome> {
     let outputs = Outputs::check(&options.report, options.all_inputs(), options.all_inputs())?;
     let scan = Scan::plan(options, observer)?;
-    check_gates(options, scan.planned())?;
+    let report_options = baseline::resolve(&options.report, &scan.planned().parts)?;
+    check_report(options, &report_options, scan.planned())?;
+    let segments_are_models = scan.planned().segments_are_models;
     let hints: Vec<_> =
         scan.planned().program.conditions.iter().filter_map(|condition| condition.hint.clone()).collect();
 
@@ -28,23 +30,22 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
         undo_wrong_split(&mut state);
     }
     check_rows(options, &state).map_err(|error| hints.into_iter().fold(error, Error::hint))?;
-    pooling::check_inputs(&state, &scanned.digests, options)?;
-    pooling::check_model_values(&mut state)?;
-
-    let mut notes = Vec::new();
+    let in_columns = pooling::models_in_columns(&mut state);
+    let pooled = pooling::models_in_inputs(&state, &scanned.digests, options)?.or(in_columns);
+    let mut notes = pooling::as_note_if(segments_are_models, pooled, &options.report)?;
     let empty_files: Vec<_> =
         options.all_inputs().filter(|input| input.size() == Some(0)).map(Input::name).collect();
     if !empty_files.is_empty() {
         let message = format!("Passed over, with no bytes at all: {}.", describe(empty_files));
-        notes.push(Note { kind: NoteKind::EmptyFile, message });
+        notes.push(Note::new(NoteKind::EmptyFile, message));
     }
-    let outcome = conclude(state, &options.report, notes, outputs)?;
+    let outcome = conclude(state, &options.report, report_options, notes, outputs)?;
     Ok(Outcome { bytes_read: scanned.bytes_read, rows_read: scanned.rows_read, ..outcome })
 }
 
 /// A column that starts with `train` and goes on to `bus` and `ferry` was no column of sets after all.
 fn undo_wrong_split(state: &mut State) {
-    let names: Vec<_> = state.sets.iter().map(|set| set.name.clone()).collect();
+    let names: Vec<_> = state.set_names().into_iter().map(String::from).collect();
     let set_words = names.iter().filter(|name| is_set_word(name)).count();
     let others = names.iter().filter(|name| !is_set_word(name) && **name != set_name(None)).count();
     if set_words == 1 && others > 1 {
@@ -52,11 +53,19 @@ fn undo_wrong_split(state: &mut State) {
     }
 }
 
-fn check_gates(options: &ScoreOptions, plan: &Plan) -> Result<()> {
-    let report = &options.report;
-    check_features(report, plan.settings.models.len())?;
-    for gate in &report.gates {
-        gate.check_run(!report.options.features.is_empty(), !plan.by.is_empty())?;
+fn check_report(options: &ScoreOptions, report: &ReportOptions, plan: &Plan) -> Result<()> {
+    check_rank(report, &plan.settings)?;
+    // Models that a column names are known only after the scan.
+    if plan.model.is_none() {
+        check_features(&options.report, plan.settings.models.len())?;
+    }
+    if let Some(baseline) = &report.baseline
+        && (plan.model.is_none() || matches!(baseline, Baseline::Earlier(..)))
+    {
+        baseline.check(&plan.settings.models, plan.settings.weight.as_deref())?;
+    }
+    for gate in &options.report.gates {
+        gate.check_run(&plan.settings, report)?;
         if let Some(sets) = plan.known_sets() {
             let training = sets.iter().copied().find(|set| is_training(set, options.train_value.as_deref()));
             gate.check_sets(&sets, training)?;
@@ -70,7 +79,7 @@ fn check_rows(options: &ScoreOptions, state: &State) -> Result<()> {
     let mut named = options.named_by.clone();
     named.dedup();
     for option in named {
-        if !state.sets.iter().any(|set| set.name == option.name() && set.rows() > 0) {
+        if !state.has_rows(option.name()) {
             let inputs =
                 options.inputs.iter().zip(&options.named_by).filter(|(_, named_by)| **named_by == option);
             return Err(nothing_to_score(state, Some(option.name()))

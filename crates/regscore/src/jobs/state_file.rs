@@ -5,11 +5,11 @@ use std::io::Read;
 
 use regscore_core::wire::{self, MAGIC, Unreadable};
 pub use regscore_core::wire::{VERSION, encode};
-use regscore_core::{Conflict, MAX_SETS, Message, Opt, State, say};
+use regscore_core::{Conflict, Message, Opt, State, say};
 use regscore_io::values::respell_saved;
 use regscore_io::{Error, Input, Result};
 
-use crate::stages::too_many_sets;
+use crate::stages::check_limits;
 
 pub fn decode(bytes: &[u8]) -> Result<State> {
     wire::decode(bytes, respell_saved).map_err(|unreadable| match unreadable {
@@ -78,5 +78,5 @@ pub fn merge(total: &mut State, total_name: &str, state: State) -> Result<Vec<Me
         ))
         .hint("Only states of the same columns, weights and filters can merge.")
     })?;
-    if total.sets.len() > MAX_SETS { Err(too_many_sets()) } else { Ok(dropped) }
+    check_limits(total).map(|()| dropped)
 }

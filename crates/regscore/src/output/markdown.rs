@@ -2,12 +2,15 @@
 
 use regscore_core::Report;
 
-use super::document::{Cell, Element, Limits, Table, Tone, sections};
+use super::document::{Cell, Element, Limits, Table, Tone, Topic, sections};
 
 /// Everything in the terminal's table but its plots.
 pub fn markdown(report: &Report) -> String {
     let mut paragraphs = Vec::new();
-    for section in sections(report, Limits::none(report)) {
+    let mut sections = sections(report, Limits::none(report));
+    // A reviewer wants to know first whether it passed.
+    sections.sort_by_key(|section| section.topic != Topic::Gates);
+    for section in sections {
         paragraphs.push(format!("### {}", escaped(&section.title)));
         paragraphs.extend(section.elements.iter().map(|element| match element {
             Element::Callout { title, text, .. } => format!("**{}:** {}", escaped(title), escaped(text)),

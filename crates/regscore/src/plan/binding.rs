@@ -129,7 +129,11 @@ pub(crate) fn selection(
         });
     }
     for id in program.id_reads() {
-        selection.ids.push(pick(columns, &program.key(id).name, false)?);
+        selection.ids.push(pick(
+            columns,
+            &program.key(id).name,
+            columns.is_open_ended() && !program.ids.contains(&id),
+        )?);
     }
     Ok(selection)
 }

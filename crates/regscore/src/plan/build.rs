@@ -4,11 +4,12 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use regscore_core::sets::POOLED;
-use regscore_core::{Model, Opt, Settings, say};
+use regscore_core::{Group, Model, Opt, Settings, say};
 use regscore_io::{Columns, Error, Input, Kind, Meaning, ReadOptions, Result, probe};
 
 use super::catalog::Catalog;
 use super::expression::{Expression, Field, Scope};
+use super::groups;
 use super::inputs::Part;
 use super::models::{self, Target};
 use super::names::may_name_models;
@@ -16,7 +17,7 @@ use super::program::{KeyId, KeySource, NumberId, NumberSource, Program, Shown, S
 use super::sets::{automatic_column, is_called_as_sets_are};
 use super::settled::Settled;
 use super::{condition, day_order};
-use crate::request::{LabelOptions, ScoreOptions, Split};
+use crate::request::{ScoreOptions, Split};
 
 /// Past this many values in its opening rows, a column called `model` is no list of contestants.
 const MOST_OPENING_MODELS: usize = 256;
@@ -30,6 +31,8 @@ pub(crate) struct Plan {
     pub targets: Vec<Target>,
     pub weight: Option<NumberId>,
     pub by: Vec<KeyId>,
+    pub model: Option<ModelSource>,
+    pub groups: Vec<KeyId>,
     pub shown: Vec<Shown>,
     /// The column that gives the sets. Beside named sets, one of the labels' that must not contradict them.
     pub split: Option<KeyId>,
@@ -41,7 +44,18 @@ pub(crate) struct Plan {
     pub model_columns: Vec<KeyId>,
     /// Whether inputs may be such models.
     pub compares_actuals: bool,
+    /// Whether the segments tell such models apart, so that pooling them is no slip.
+    pub segments_are_models: bool,
+    /// Whether to take what shows that two models have the same rows.
+    pub digests_rows: bool,
     pub labels: Option<LabelPlan>,
+}
+
+/// What says which model a row is of.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ModelSource {
+    File,
+    Column(KeyId),
 }
 
 /// The pass over the labels.
@@ -61,39 +75,37 @@ pub(crate) struct Planned {
     pub first_labels: Option<(usize, Columns)>,
 }
 
-pub(crate) fn plan(options: &ScoreOptions, parts: Vec<Part>) -> Result<Planned> {
+pub(crate) fn plan(options: &ScoreOptions, mut parts: Vec<Part>) -> Result<Planned> {
     let inputs: Vec<_> = parts.iter().map(|part| part.input.clone()).collect();
-    let (mut plan, first, first_labels) = match &options.labels {
-        None => {
+    let (mut plan, first, first_labels) = match &options.labels[..] {
+        [] => {
             let (first, plan) =
                 first_that_fits(&inputs, &options.read, |own| lay_out(options, &parts, own, None))?;
             (plan, first, None)
         }
-        Some(labels) => {
-            check_sides(options, labels)?;
+        labels => {
+            check_sides(options)?;
             // The header of each side is the line that has the id.
             let has_ids = |columns: &Columns| {
-                labels
+                options
                     .on
                     .iter()
                     .try_for_each(|text| Expression::parse(text, &[(Side::Own, columns)]).map(drop))
             };
             let (first, ()) = first_that_fits(&inputs, &options.read, has_ids)?;
-            let (first_labels, ()) = first_that_fits(&labels.inputs, &options.read, has_ids)?;
+            let (first_labels, ()) = first_that_fits(labels, &options.read, has_ids)?;
             let mut plan = lay_out(options, &parts, &first.1, Some(&first_labels.1))?;
-            day_order::settle(
-                &mut plan.program,
-                Side::Joined,
-                &first_labels.1,
-                &labels.inputs,
-                &options.read,
-            )?;
-            plan.labels = Some(label_plan(options, labels, &plan.program, &first_labels.1)?);
-            check_not_its_own_labels(options, labels, &plan.settings)?;
+            day_order::settle(&mut plan.program, Side::Joined, &first_labels.1, labels, &options.read)?;
+            plan.labels = Some(label_plan(options, &plan.program, &first_labels.1)?);
+            check_not_its_own_labels(options, &plan.settings)?;
             (plan, first, Some(first_labels))
         }
     };
     day_order::settle(&mut plan.program, Side::Own, &first.1, &inputs, &options.read)?;
+    if plan.model != Some(ModelSource::File) {
+        // A real column is called `file`.
+        parts.iter_mut().for_each(|part| part.model = None);
+    }
     Ok(Planned { plan: Plan { parts, ..plan }, first, first_labels })
 }
 
@@ -134,7 +146,7 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     let mut scope = vec![(Side::Own, own)];
     scope.extend(labels.map(|labels| (Side::Joined, labels)));
 
-    for text in options.labels.iter().flat_map(|labels| &labels.on) {
+    for text in &options.on {
         let id = catalog.key(text, &scope[..1], KeySource::ReadAsId)?;
         catalog.program.ids.push(id);
     }
@@ -143,7 +155,14 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         Split::Column(text) => Some(catalog.key(text, &scope, KeySource::Read)?),
         _ => None,
     };
-    let taken: Vec<_> = catalog.program.ids.iter().copied().chain(named_split).collect();
+    let model = match options.model.as_ref().map(|text| (text, Expression::parse(text, &scope))) {
+        Some((_, Ok(Expression::File))) => Some(ModelSource::File),
+        Some((text, _)) => Some(ModelSource::Column(catalog.key(text, &scope, KeySource::Read)?)),
+        None => None,
+    };
+    let model_key = model.and_then(ModelSource::column);
+    let groups = groups::choose(options, &scope, &mut catalog)?;
+    let taken = [&catalog.program.ids[..], &groups, named_split.as_slice(), model_key.as_slice()].concat();
     let models = models::choose(options, own, labels, &mut catalog, (weight, &taken))?;
     let by = options
         .by
@@ -172,12 +191,11 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         is_of_path || may_name_models(&column.name)
     };
     // With labels, the rows of a second model are repeated ids.
-    let may_pool_models = options.split != Split::Never
-        && labels.is_none()
-        && !by.iter().chain(&named_split).any(tells_models_apart);
-    let model_fields = match &options.purpose.part_with_model_columns {
-        Some(names) => names.iter().map(|name| own.require(name)).collect::<Result<_>>()?,
-        None if may_pool_models => model_columns(own, &catalog.program),
+    let may_pool_models = options.split != Split::Never && labels.is_none();
+    let segments_are_models = by.iter().any(tells_models_apart);
+    let model_fields = match &options.purpose.part {
+        Some(part) => part.model_columns.iter().map(|name| own.require(name)).collect::<Result<_>>()?,
+        None if may_pool_models => model_columns(own, &catalog.program, [model_key, named_split]),
         None => Vec::new(),
     };
     let as_key =
@@ -185,13 +203,24 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     let model_columns = model_fields.into_iter().map(as_key).collect();
 
     let program = catalog.program;
-    if options.purpose.part_with_model_columns.is_some()
-        && program.keys.iter().any(|key| key.source == KeySource::File)
-    {
+    let names_file =
+        model == Some(ModelSource::File) || program.keys.iter().any(|key| key.source == KeySource::File);
+    if options.purpose.part.is_some() && names_file {
         return Err(Error::new("the column file is an input's path, and these rows have none")
             .hint("Add a column that says where each row came from."));
     }
     let name = |id: NumberId| program.number(id).name.clone();
+    let key_name = |id: &KeyId| program.key(*id).name.clone();
+    let is_saved = options.report.save.is_some();
+    let keeps_keys = !options.groups.is_empty() && (is_saved || split.is_some() || parts[0].set.is_some());
+    let pairs_by_id = model.is_some()
+        || is_saved
+        || options.report.baseline.is_some()
+        || options.report.options.baseline.is_some();
+    let mut seen = HashSet::new();
+    let shares_a_set = parts
+        .iter()
+        .any(|part| !seen.insert((&part.set, (model == Some(ModelSource::File)).then_some(&part.model))));
     Ok(Plan {
         parts: Vec::new(),
         settings: Settings {
@@ -201,22 +230,26 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
                 .collect(),
             weight: weight.map(name),
             filters: program.conditions.iter().map(|condition| condition.filter.clone()).collect(),
-            by: by.iter().map(|&id| program.key(id).name.clone()).collect(),
+            by: by.iter().map(key_name).collect(),
+            model_column: model.map(|model| model.column().as_ref().map_or("file".into(), key_name)),
+            groups: groups.iter().map(|id| Group { column: key_name(id), keeps_keys }).collect(),
+            ids: if pairs_by_id { program.ids.iter().map(key_name).collect() } else { Vec::new() },
             show,
             ..options.extras.clone()
         },
         targets: models::targets(&models),
         weight,
         by,
+        model,
+        groups,
         shown,
         split,
         found_split: found_split.map(|field| field.name().into()),
         known_columns: lower_cased(own),
         model_columns,
-        compares_actuals: may_pool_models
-            && (options.report.save.is_some()
-                || parts.windows(2).any(|pair| pair[0].set == pair[1].set)
-                || parts.len() > 3),
+        compares_actuals: may_pool_models && (is_saved || shares_a_set),
+        segments_are_models,
+        digests_rows: model.is_some() || is_saved,
         labels: None,
         program,
     })
@@ -227,8 +260,7 @@ fn lower_cased(columns: &Columns) -> HashSet<String> {
 }
 
 fn automatic_field<'a>(options: &ScoreOptions, scope: &Scope<'a>) -> Result<Option<Field<'a>>> {
-    let label_inputs = options.labels.as_ref().map_or(&[][..], |labels| &labels.inputs);
-    for (&(side, columns), inputs) in scope.iter().zip([&options.inputs, label_inputs]) {
+    for (&(side, columns), inputs) in scope.iter().zip([&options.inputs, &options.labels]) {
         if let Some(index) = automatic_column(columns, inputs, |_| true)? {
             return Ok(Some(Field { side, columns, index }));
         }
@@ -236,10 +268,12 @@ fn automatic_field<'a>(options: &ScoreOptions, scope: &Scope<'a>) -> Result<Opti
     Ok(None)
 }
 
-fn model_columns(columns: &Columns, program: &Program) -> Vec<usize> {
+/// `apart` are the columns whose values are never pooled.
+fn model_columns(columns: &Columns, program: &Program, apart: [Option<KeyId>; 2]) -> Vec<usize> {
     let is_model_column = |&column: &usize| {
         let name = columns.name(column);
-        if !may_name_models(name) || program.numbers.iter().any(|number| number.name == name) {
+        let is_apart = apart.iter().flatten().any(|&id| program.key(id).name == name);
+        if !may_name_models(name) || is_apart || program.numbers.iter().any(|number| number.name == name) {
             return false;
         }
         matches!(columns.kind(column), Kind::Text | Kind::Untyped | Kind::Integer)
@@ -267,14 +301,9 @@ fn with_conditions(mut catalog: Catalog, columns: &Columns, conditions: &[String
     catalog.program
 }
 
-fn label_plan(
-    options: &ScoreOptions,
-    labels: &LabelOptions,
-    main: &Program,
-    columns: &Columns,
-) -> Result<LabelPlan> {
+fn label_plan(options: &ScoreOptions, main: &Program, columns: &Columns) -> Result<LabelPlan> {
     let mut catalog = Catalog::default();
-    for text in &labels.on {
+    for text in &options.on {
         let id = catalog.key(text, &[(Side::Own, columns)], KeySource::ReadAsId)?;
         if catalog.program.key(id).source == KeySource::File {
             return Err(Error::new(
@@ -292,17 +321,17 @@ fn label_plan(
         keys.push(catalog.read_key(field(&main.key(id).name)?, KeySource::Read));
     }
     let mut program = with_conditions(catalog, columns, &options.conditions);
-    day_order::settle(&mut program, Side::Own, columns, &labels.inputs, &options.read)?;
+    day_order::settle(&mut program, Side::Own, columns, &options.labels, &options.read)?;
     Ok(LabelPlan { program, numbers, keys, known_columns: lower_cased(columns) })
 }
 
-fn on_both_sides<'a>(options: &'a ScoreOptions, labels: &LabelOptions) -> Option<&'a Input> {
-    let labels: HashSet<_> = labels.inputs.iter().filter_map(Input::identity).collect();
+fn on_both_sides(options: &ScoreOptions) -> Option<&Input> {
+    let labels: HashSet<_> = options.labels.iter().filter_map(Input::identity).collect();
     options.inputs.iter().find(|input| input.identity().is_some_and(|identity| labels.contains(&identity)))
 }
 
-fn check_sides(options: &ScoreOptions, labels: &LabelOptions) -> Result<()> {
-    match on_both_sides(options, labels) {
+fn check_sides(options: &ScoreOptions) -> Result<()> {
+    match on_both_sides(options) {
         Some(both) if both.size().is_none() => Err(Error::new(
             "a pipe can be read only once, so it can't be both the predictions and the labels",
         )
@@ -312,13 +341,9 @@ fn check_sides(options: &ScoreOptions, labels: &LabelOptions) -> Result<()> {
     }
 }
 
-fn check_not_its_own_labels(
-    options: &ScoreOptions,
-    labels: &LabelOptions,
-    settings: &Settings,
-) -> Result<()> {
+fn check_not_its_own_labels(options: &ScoreOptions, settings: &Settings) -> Result<()> {
     let is_guessed = options.actual.is_empty() || options.predicted.is_empty();
-    match on_both_sides(options, labels) {
+    match on_both_sides(options) {
         Some(both) if is_guessed && settings.models.iter().any(|model| model.actual == model.predicted) => {
             Err(Error::new("it is given as both the predictions and the labels")
                 .hint(say!(
@@ -336,6 +361,12 @@ fn check_not_its_own_labels(
     }
 }
 
+impl ModelSource {
+    pub fn column(self) -> Option<KeyId> {
+        if let Self::Column(id) = self { Some(id) } else { None }
+    }
+}
+
 impl Plan {
     pub fn settled(&self) -> Settled {
         let (actual, predicted) =
@@ -346,6 +377,7 @@ impl Plan {
             predicted,
             split: self.split.map(name).or(self.found_split.clone()),
             model_columns: self.model_columns.iter().copied().map(name).collect(),
+            groups: self.groups.iter().copied().map(name).collect(),
         }
     }
 

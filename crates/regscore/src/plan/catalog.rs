@@ -84,6 +84,10 @@ impl Catalog {
     /// `source` is how to read it if it is a plain column.
     pub fn key(&mut self, text: &str, scope: &Scope<'_>, source: KeySource) -> Result<KeyId> {
         match Expression::parse(text, scope)? {
+            // The labels hand on their columns as keys whose values repeat.
+            Expression::Column(field) if field.side == Side::Joined => {
+                Ok(self.read_key(field, KeySource::Read))
+            }
             Expression::Column(field) => Ok(self.read_key(field, source)),
             expression => Ok(match self.derive(text, expression)? {
                 Some((id, naming)) => {

@@ -1,14 +1,14 @@
 //! What the list of inputs says by itself: each one's set, and its value of the column `file`.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use regscore_core::advice::Proposal;
 use regscore_core::sets::{is_set_word, is_training};
 use regscore_core::{Opt, say};
 use regscore_io::{Error, Input, Result};
 
-use super::set_paths::{PathSets, sets_in_paths, sets_of_lone_path, shared_ends};
+use super::file_names::{file_keys, model_names};
+use super::set_paths::{PathSets, sets_in_paths, sets_of_lone_path};
 use crate::request::{ScoreOptions, Split};
 
 /// One input of the predictions.
@@ -19,6 +19,8 @@ pub(crate) struct Part {
     pub set: Option<String>,
     /// Empty unless the run may ask for it.
     pub file: String,
+    /// What to call its model, if each input may be one.
+    pub model: Option<String>,
 }
 
 pub(crate) fn parts(options: &ScoreOptions) -> Result<Vec<Part>> {
@@ -32,16 +34,24 @@ pub(crate) fn parts(options: &ScoreOptions) -> Result<Vec<Part>> {
     } else {
         None
     };
-    let texts = [&options.by, &options.show, &options.conditions].into_iter().flatten();
-    let mut texts =
-        texts.chain(options.labels.iter().flat_map(|labels| &labels.on)).chain(options.split.column());
+    let texts =
+        [&options.by, &options.show, &options.conditions, &options.on, &options.groups].into_iter().flatten();
+    let mentions_file = |text: &String| text.to_lowercase().contains("file");
+    let paths = || inputs.iter().map(Input::name).collect::<Vec<_>>();
     let mut files =
-        if texts.any(|text| text.to_lowercase().contains("file")) { file_keys(inputs) } else { Vec::new() }
+        if texts.chain(options.split.column()).any(mentions_file) { file_keys(&paths()) } else { Vec::new() }
             .into_iter();
+    let mut models = if options.model.iter().any(|text| text.trim().eq_ignore_ascii_case("file")) {
+        model_names(&paths(), sets.is_some())
+    } else {
+        Vec::new()
+    }
+    .into_iter();
     let part = |(index, input): (usize, &Input)| Part {
         input: input.clone(),
         set: sets.as_ref().map(|sets| sets[index].clone()),
         file: files.next().unwrap_or_default(),
+        model: models.next(),
     };
     Ok(inputs.iter().enumerate().map(part).collect())
 }
@@ -135,47 +145,4 @@ fn from_paths(inputs: &[Input]) -> Result<Option<Vec<String>>> {
         .hint(say!("Name the sets, as in: ", Proposal::anew(mentions)))
         .hint(say!("Or pool every row with ", Opt::NoSplit, "."))
         .in_file(inputs[odd].name()))
-}
-
-/// Each path, less what all share at either end, in whole words. One path alone keeps its file's stem.
-fn file_keys(inputs: &[Input]) -> Vec<String> {
-    if let [only] = inputs {
-        let name = only.name().rsplit('/').next().unwrap_or_default();
-        return vec![name.rsplit_once('.').map_or(name, |(stem, _)| stem).into()];
-    }
-    let spans: Vec<_> = inputs.iter().map(|input| word_spans(input.name())).collect();
-    let words: Vec<Vec<_>> = inputs
-        .iter()
-        .zip(&spans)
-        .map(|(input, spans)| spans.iter().map(|span| &input.name()[span.clone()]).collect())
-        .collect();
-    let (mut start, end) = shared_ends(&words);
-    // Beside `run_v2.csv`, nothing would be left of `run.csv`.
-    if words.iter().any(|words| words.len() == start + end) {
-        start = start.saturating_sub(1);
-    }
-    let key = |(input, spans): (&Input, &Vec<Range<usize>>)| match &spans[start..spans.len() - end] {
-        [] => input.name().to_string(),
-        kept => input.name()[kept[0].start..kept[kept.len() - 1].end].to_string(),
-    };
-    let keys: Vec<_> = inputs.iter().zip(&spans).map(key).collect();
-    let are_distinct = keys.iter().collect::<HashSet<_>>().len() == keys.len();
-    if are_distinct { keys } else { inputs.iter().map(|input| input.name().into()).collect() }
-}
-
-/// Runs of letters and digits. A point or a hyphen between digits is part of one, as in `0.5` and a date.
-fn word_spans(path: &str) -> Vec<Range<usize>> {
-    let is_digit_at = |at: usize| path.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
-    let mut spans: Vec<Range<usize>> = Vec::new();
-    for (at, symbol) in path.char_indices() {
-        if symbol.is_alphanumeric()
-            || (matches!(symbol, '.' | '-') && is_digit_at(at.wrapping_sub(1)) && is_digit_at(at + 1))
-        {
-            match spans.last_mut() {
-                Some(span) if span.end == at => span.end += symbol.len_utf8(),
-                _ => spans.push(at..at + symbol.len_utf8()),
-            }
-        }
-    }
-    spans
 }

@@ -7,7 +7,9 @@ mod catalog;
 mod condition;
 mod day_order;
 mod expression;
+mod file_names;
 mod functions;
+mod groups;
 mod guess;
 mod inputs;
 mod models;
@@ -19,7 +21,8 @@ mod sets;
 mod settled;
 
 pub(crate) use binding::{Binding, selection};
-pub(crate) use build::{LabelPlan, Plan, Planned, conditions_on, plan};
+pub(crate) use build::{LabelPlan, ModelSource, Plan, Planned, conditions_on, plan};
+pub(crate) use file_names::model_names;
 pub(crate) use models::Target;
 
 pub(crate) use inputs::{Part, parts};

@@ -1,7 +1,9 @@
 //! The column that says which set each row belongs to. Train and test rows are never pooled unasked.
 
 use regscore_core::advice::Proposal;
-use regscore_core::sets::is_set_word;
+use std::collections::HashSet;
+
+use regscore_core::sets::{is_set_word, is_test, is_training};
 use regscore_core::{Opt, say};
 use regscore_io::{Columns, Error, Input, Result};
 
@@ -65,7 +67,12 @@ fn claim(columns: &Columns, column: usize, inputs: &[Input]) -> Option<Claim> {
     let holds_set_words = match key {
         Some(key) => set_words_of_key(inputs, &key.name) > 0 || (is_called_so && is_set_word(first)),
         None if is_called_split => values().any(is_set_word),
-        None => is_set_word(first) && (is_called_so || values().all(is_set_word)),
+        None => {
+            let has_both = || values().any(|value| is_training(value, None)) && values().any(is_test);
+            // Beside those, one other word such as `eval` or `calibration` is a set too.
+            let has_few = || values().filter(|value| !is_set_word(value)).collect::<HashSet<_>>().len() <= 1;
+            is_set_word(first) && (is_called_so || values().all(is_set_word)) || (has_both() && has_few())
+        }
     };
     if !holds_set_words && !is_called_split {
         return None;
@@ -80,8 +87,7 @@ fn claim(columns: &Columns, column: usize, inputs: &[Input]) -> Option<Claim> {
         // A key that is the same on every path tells no rows apart, and a column may.
         is_called_so: is_called_so && (key.is_none() || varies),
         varies,
-        has_train_or_test: values()
-            .any(|value| is_among(&value.trim().to_lowercase(), "train training test testing")),
+        has_train_or_test: values().any(|value| is_training(value, None) || is_test(value)),
         is_called_split,
     })
 }

@@ -10,6 +10,8 @@ pub struct Settled {
     pub split: Option<String>,
     /// The columns that may name models.
     pub model_columns: Vec<String>,
+    /// The groups, which count where none are named.
+    pub groups: Vec<String>,
 }
 
 impl Settled {

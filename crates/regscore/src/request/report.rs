@@ -10,6 +10,9 @@ use super::typed::{Request, whole_number};
 #[derive(Clone, Debug)]
 pub(crate) struct ReportChoices {
     pub options: ReportOptions,
+    /// As typed: a model, or the path of a state.
+    pub baseline: Option<PathBuf>,
+    pub skip_unmatched: bool,
     pub gates: Vec<Gate>,
     pub html: Option<PathBuf>,
     pub save: Option<PathBuf>,
@@ -23,8 +26,13 @@ impl ReportChoices {
                 features: request.parse_all(Opt::Features, whole_number)?,
                 margin: request.parse(Opt::Margin, ReportOptions::parse_margin)?.unwrap_or(usual.margin),
                 min_rows: request.parse(Opt::MinRows, whole_number)?.unwrap_or(usual.min_rows),
+                rank: request.parse(Opt::Rank, str::parse)?.unwrap_or_default(),
+                baseline: request.baseline.clone(),
+                is_independent: request.has(Opt::Independent),
                 spelling: request.spelling,
             },
+            baseline: request.path(Opt::Baseline),
+            skip_unmatched: request.has(Opt::SkipUnmatched),
             gates: [
                 request.parse_all(Opt::Require, Gate::require)?,
                 request.parse_all(Opt::FailOn, Gate::fail_on)?,

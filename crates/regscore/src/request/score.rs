@@ -17,7 +17,8 @@ pub(crate) struct ScoreOptions {
     pub inputs: Vec<Input>,
     /// For each input, the option that named its set. Empty where none did.
     pub named_by: Vec<Opt>,
-    pub labels: Option<LabelOptions>,
+    /// Empty where the actuals are beside the predictions.
+    pub labels: Vec<Input>,
     /// Guessed if empty. One for all predictions, or one for each.
     pub actual: Vec<String>,
     /// Guessed if empty.
@@ -26,6 +27,10 @@ pub(crate) struct ScoreOptions {
     pub conditions: Vec<String>,
     pub show: Vec<String>,
     pub by: Vec<String>,
+    pub model: Option<String>,
+    pub groups: Vec<String>,
+    /// The id columns. Any labels have them too.
+    pub on: Vec<String>,
     pub split: Split,
     pub train_value: Option<String>,
     pub skip_missing: bool,
@@ -44,8 +49,15 @@ pub(crate) struct Purpose {
     /// The page may be asked for once the data is gone.
     pub keeps_plots: bool,
     /// The rows are only part of an input, whose other parts must be read alike. So nothing is
-    /// guessed, and these are the columns that may name models.
-    pub part_with_model_columns: Option<Vec<String>>,
+    /// guessed, beyond what was for the whole.
+    pub part: Option<Guessed>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Guessed {
+    /// The columns that may name models.
+    pub model_columns: Vec<String>,
+    pub groups: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,13 +74,6 @@ impl Split {
     }
 }
 
-pub(crate) struct LabelOptions {
-    pub inputs: Vec<Input>,
-    /// The id columns, which both sides have.
-    pub on: Vec<String>,
-    pub skip_unmatched: bool,
-}
-
 impl ScoreOptions {
     pub fn new(request: &Request, purpose: Purpose) -> Result<Self> {
         check_combination(request)?;
@@ -76,14 +81,17 @@ impl ScoreOptions {
         let residuals = request.has(Opt::Residuals)
             || report.html.is_some()
             || report.gates.iter().any(Gate::needs_residuals);
-        let extras = Settings {
-            metrics: metrics(request, &report.gates)?,
+        let mut extras = Settings {
+            metrics: metrics(request, &report)?,
             residuals,
             // A saved state must be able to draw the page later.
             density: residuals && (report.html.is_some() || report.save.is_some() || purpose.keeps_plots),
             worst: worst(request)?,
             ..Settings::default()
         };
+        if let Some(compared) = report.options.rank.compared_loss() {
+            extras.rank_by(compared.loss);
+        }
         let (by, conditions) = (request.texts(Opt::By), request.texts(Opt::Where));
         let chunk_factor = if residuals || !by.is_empty() { LONG_CHUNK_FACTOR } else { 1 };
         let usual = ReadOptions::default();
@@ -109,21 +117,20 @@ impl ScoreOptions {
             named_by.extend(std::iter::repeat_n(option, of_set.len()));
             inputs.extend(of_set);
         }
-        let labels = LabelOptions {
-            inputs: Data::inputs(request.data(Some(Opt::Labels)))?,
-            on: request.texts(Opt::On),
-            skip_unmatched: request.has(Opt::SkipUnmatched),
-        };
+
         Ok(Self {
             inputs,
             named_by,
-            labels: request.has(Opt::Labels).then_some(labels),
+            labels: Data::inputs(request.data(Some(Opt::Labels)))?,
             actual: request.texts(Opt::Actual),
             predicted: request.texts(Opt::Predicted),
             weight: request.text(Opt::Weight),
             conditions,
             show: request.texts(Opt::Show),
             by,
+            model: request.text(Opt::Model),
+            groups: request.texts(Opt::Group),
+            on: request.texts(Opt::On),
             split: match request.text(Opt::Split) {
                 Some(column) => Split::Column(column),
                 None if request.has(Opt::NoSplit) => Split::Never,
@@ -141,12 +148,13 @@ impl ScoreOptions {
     }
 
     pub fn all_inputs(&self) -> impl Iterator<Item = &Input> + Clone {
-        self.inputs.iter().chain(self.labels.iter().flat_map(|labels| &labels.inputs))
+        self.inputs.iter().chain(&self.labels)
     }
 }
 
 fn check_combination(request: &Request) -> Result<()> {
-    let has_named_sets = [Opt::Train, Opt::Valid, Opt::Test].into_iter().any(|option| request.has(option));
+    let has_any = |options: &[Opt]| options.iter().any(|&option| request.has(option));
+    let has_named_sets = has_any(&[Opt::Train, Opt::Valid, Opt::Test]);
     let has_inputs = request.data(None).next().is_some();
     let sets = || say!(Opt::Train, ", ", Opt::Valid, " and ", Opt::Test);
     Err(if !has_inputs && !has_named_sets {
@@ -165,8 +173,25 @@ fn check_combination(request: &Request) -> Result<()> {
             Opt::On.with_placeholder("COLUMN"),
             "."
         ))
-    } else if !request.has(Opt::Labels) && (request.has(Opt::On) || request.has(Opt::SkipUnmatched)) {
-        Error::new(say!(Opt::On, " and ", Opt::SkipUnmatched, " need ", Opt::Labels))
+    } else if request.has(Opt::On)
+        && !has_any(&[Opt::Labels, Opt::Model, Opt::Baseline, Opt::Save])
+        && request.baseline.is_none()
+    {
+        Error::new(say!(Opt::On, " matches rows, and there is nothing to match them with")).hint(say!(
+            "Add ",
+            Opt::Labels,
+            ", ",
+            Opt::Model,
+            ", ",
+            Opt::Baseline,
+            " or ",
+            Opt::Save,
+            "."
+        ))
+    } else if request.has(Opt::SkipUnmatched) && !has_any(&[Opt::Labels, Opt::Model]) {
+        Error::new(say!(Opt::SkipUnmatched, " needs ", Opt::Labels, " or ", Opt::Model))
+    } else if request.has(Opt::Group) && request.has(Opt::Independent) {
+        Error::new(say!("give ", Opt::Group, " or ", Opt::Independent, ", not both"))
     } else {
         return Ok(());
     })
@@ -185,8 +210,8 @@ fn worst(request: &Request) -> Result<usize> {
     }
 }
 
-/// Those that were asked for, each once under its first spelling, and those that the gates need.
-fn metrics(request: &Request, gates: &[Gate]) -> Result<Vec<OptionalMetric>> {
+/// Those that were asked for, each once under its first spelling, and those that the gates and the ranking need.
+fn metrics(request: &Request, report: &ReportChoices) -> Result<Vec<OptionalMetric>> {
     let mut metrics: Vec<OptionalMetric> = Vec::new();
     for name in request.texts(Opt::Metric) {
         if name.trim().eq_ignore_ascii_case("adjusted_r2") {
@@ -206,7 +231,9 @@ fn metrics(request: &Request, gates: &[Gate]) -> Result<Vec<OptionalMetric>> {
             metrics.push(asked);
         }
     }
-    for needed in gates.iter().filter_map(Gate::needed_metric) {
+    for needed in
+        report.options.rank.optional().into_iter().chain(report.gates.iter().filter_map(Gate::needed_metric))
+    {
         if metrics.iter().all(|kept| kept.formula != needed.formula) {
             metrics.push(needed.clone());
         }

@@ -6,6 +6,7 @@ use std::str::FromStr;
 
 use regscore_core::advice::{Methods, Spelling};
 use regscore_core::options::Takes;
+use regscore_core::report::Baseline;
 use regscore_core::{Opt, say};
 use regscore_io::{Error, Input, Mapping, Result, discover};
 
@@ -63,11 +64,13 @@ pub(crate) struct Request {
     values: Vec<(Opt, OsString)>,
     pub spelling: &'static dyn Spelling,
     pub mapping: Option<Mapping>,
+    /// One that is in memory.
+    pub baseline: Option<Baseline>,
 }
 
 impl Default for Request {
     fn default() -> Self {
-        Self { data: Vec::new(), values: Vec::new(), spelling: &Methods, mapping: None }
+        Self { data: Vec::new(), values: Vec::new(), spelling: &Methods, mapping: None, baseline: None }
     }
 }
 

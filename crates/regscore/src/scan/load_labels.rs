@@ -29,8 +29,7 @@ pub(super) fn load(
     executor: &Executor<'_>,
     first: (usize, Columns),
 ) -> Result<LabelTable> {
-    let (labels, label_plan) =
-        options.labels.as_ref().zip(plan.labels.as_ref()).expect("a plan that opened labels has them");
+    let label_plan = plan.labels.as_ref().expect("a plan that opened labels has them");
     let in_labels = |id| {
         Some(label_plan.numbers[plan.program.number_reads(Side::Joined).position(|(read, _)| read == id)?])
     };
@@ -46,8 +45,8 @@ pub(super) fn load(
         skip_missing: options.skip_missing,
         memory: MemoryWatch::default(),
     };
-    let loaded = executor.run(&pass, &labels.inputs, first, Loaded::default())?;
-    LabelTable::new(&labels.inputs, Shape::of(label_plan), loaded.pages, &executor.workers)
+    let loaded = executor.run(&pass, &options.labels, first, Loaded::default())?;
+    LabelTable::new(&options.labels, Shape::of(label_plan), loaded.pages, &executor.workers)
 }
 
 impl<'a> Pass for Load<'a> {

@@ -57,7 +57,7 @@ impl<'a> Scan<'a> {
     pub fn run(self, observer: &dyn Observer) -> Result<Scanned> {
         let (options, Planned { plan, first, first_labels }) = (self.options, self.planned);
         let inputs = inputs_of(&plan);
-        let all_inputs = || inputs.iter().chain(options.labels.iter().flat_map(|labels| &labels.inputs));
+        let all_inputs = || inputs.iter().chain(&options.labels);
         observer.start(all_inputs().map(Input::size).sum());
 
         let executor = Executor::new(Workers::new(options.threads), &options.read, observer);

@@ -10,7 +10,7 @@ use crate::stages::Shaper;
 
 pub(super) fn that_may_match(parts: Vec<Part>, options: &ScoreOptions) -> Result<Vec<Part>> {
     // A prediction that is not read would leave its label unmatched.
-    if options.conditions.is_empty() || options.labels.is_some() {
+    if options.conditions.is_empty() || !options.labels.is_empty() {
         return Ok(parts);
     }
     // What is wrong with a key is left for the scan to report.

@@ -1,13 +1,13 @@
 //! The pass over the predictions.
 
-use regscore_core::State;
 use regscore_core::wire::fingerprint;
+use regscore_core::{SetKey, State};
 use regscore_io::{Batch, Columns, Input, Origin, Result, Selection};
 
 use super::shown;
 use super::total::{ChunkResult, InputDigest, Total};
 use crate::exec::{Executor, Pass, Place};
-use crate::plan::{Binding, NumberId, Plan, Side};
+use crate::plan::{Binding, ModelSource, NumberId, Plan, Side};
 use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, Tally};
 use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals};
@@ -51,11 +51,7 @@ pub(super) fn score(
         plan,
         labels,
         groupings: &groupings,
-        totalled: if options.purpose.part_with_model_columns.is_some() {
-            Vec::new()
-        } else {
-            plan.scored_reads()
-        },
+        totalled: if options.purpose.part.is_some() { Vec::new() } else { plan.scored_reads() },
         fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
     };
     let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
@@ -75,12 +71,18 @@ impl<'a> Pass for Score<'a> {
     }
 
     fn start(&self, binding: &Binding) -> Stages<'a> {
+        let part = &self.plan.parts[binding.part];
+        let model = part.model.clone();
+        let has_model_column = self.plan.model.and_then(ModelSource::column).is_some();
         Stages {
-            shaper: Shaper::new(&self.plan.program, &self.plan.parts[binding.part].file, self.labels),
-            tally: self.labels.map(Tally::new),
+            shaper: Shaper::new(&self.plan.program, &part.file, self.labels),
+            tally: self.labels.map(|table| Tally::new(table, model.clone())),
             totals: Totals::default(),
             scored_sums: vec![(0, 0.0); self.totalled.len()],
-            sorter: SetSorter::new(binding.set.clone()),
+            sorter: match binding.set.clone() {
+                Some(name) if !has_model_column => SetSorter::of_one(SetKey { name, model }),
+                set => SetSorter::new(set, model),
+            },
             accumulate: Accumulate::new(self.plan, self.groupings, self.options.skip_missing),
             has_named_set: binding.set.is_some(),
             guard: binding.guard,
@@ -93,26 +95,28 @@ impl<'a> Pass for Score<'a> {
         let (plan, program) = (self.plan, &self.plan.program);
         let rows = stages.shaper.shape(batch);
         stages.filtered += (rows.len - rows.kept_count()) as u64;
+        let model = plan.model.and_then(ModelSource::column);
         if let Some(tally) = &mut stages.tally {
-            tally.take(program, &rows);
+            tally.take(program, &rows, model)?;
         }
-
-        match plan.split {
-            Some(id) if !stages.has_named_set => {
-                let column = program.key(id);
-                stages
-                    .sorter
-                    .sort(&rows, rows.keys(id), column.side == Side::Joined)
-                    .map_err(|error| error.in_column(&column.name))?;
-            }
-            Some(id) => stages.sorter.watch(&rows, rows.keys(id), self.options.train_value.as_deref()),
-            None => {
-                if let Some(slot) = stages.guard {
-                    stages.sorter.watch(&rows, batch.keys(slot), self.options.train_value.as_deref());
-                }
-            }
+        let split = if stages.has_named_set { None } else { plan.split };
+        let sorted_by = || split.iter().chain(&model).map(|&id| program.key(id));
+        let is_joined = sorted_by().any(|column| column.side == Side::Joined);
+        if let Err(error) =
+            stages.sorter.sort(&rows, [split, model].map(|id| id.map(|id| rows.keys(id))), is_joined)
+        {
+            return Err(if let [only] = sorted_by().collect::<Vec<_>>()[..] {
+                error.in_column(&only.name)
+            } else {
+                error
+            });
         }
-
+        let guard = plan.split.map(|id| rows.keys(id)).or(stages.guard.map(|slot| batch.keys(slot)));
+        if let Some(guard) = guard
+            && stages.has_named_set
+        {
+            stages.sorter.watch(&rows, guard, self.options.train_value.as_deref());
+        }
         let describe =
             |row| (batch.rows_before() + row as u64 + 1, shown::of_row(plan, &rows, (batch, origin), row));
         let broken_rule = stages.accumulate.take(&rows, &stages.sorter, &describe).err();

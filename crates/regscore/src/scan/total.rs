@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
+use regscore_core::sets::POOLED;
 use regscore_core::wire::fingerprint;
-use regscore_core::{Accumulator, InputRecord, MAX_SETS, Moments, Opt, State, say};
+use regscore_core::{Accumulator, InputRecord, Moments, Opt, SetKey, State, say};
 use regscore_io::{Error, Result};
 
 use crate::exec::Place;
 use crate::plan::Plan;
 use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, Unlabelled};
-use crate::stages::{Accumulated, Groupings, Totals, too_many_sets};
+use crate::stages::{Accumulated, Groupings, Totals, check_limits};
 
 pub(super) struct ChunkResult {
     pub sets: Vec<Accumulated>,
@@ -31,23 +32,23 @@ pub(crate) struct InputDigest {
     /// Its Hive keys, as on its path.
     pub partition: Vec<(String, Option<String>)>,
     /// By set, the first model's.
-    moments: Vec<(String, Moments)>,
+    moments: Vec<(SetKey, Moments)>,
     /// Whether its shown columns are still to be fetched.
     pub fetches: bool,
 }
 
 impl InputDigest {
-    pub fn sets(&self) -> impl Iterator<Item = (&str, &Moments)> {
-        self.moments.iter().map(|(set, moments)| (&**set, moments))
+    pub fn sets(&self) -> impl Iterator<Item = (&SetKey, &Moments)> {
+        self.moments.iter().map(|(set, moments)| (set, moments))
     }
 
-    fn add(&mut self, set: &str, later: &Moments) {
+    fn add(&mut self, set: &SetKey, later: &Moments) {
         match self.moments.iter_mut().find(|(known, _)| known == set) {
             Some((_, moments)) => moments.merge(later),
             None => {
                 // Most inputs have one set, and there may be very many inputs.
                 self.moments.reserve_exact(1);
-                self.moments.push((set.into(), later.clone()));
+                self.moments.push((set.clone(), later.clone()));
             }
         }
     }
@@ -69,10 +70,13 @@ impl<'a> Total<'a> {
         let mut state = State::new(plan.settings.clone());
         state.train_value.clone_from(&options.train_value);
         state.inputs = plan.parts.iter().map(|part| InputRecord::new(part.input.name())).collect();
-        // So that a set with no rows is seen to have none.
-        for name in plan.known_sets().unwrap_or_default() {
-            state.set(name);
+        // So that a set or a model with no rows is seen to have none.
+        for part in &plan.parts {
+            if let Some(name) = part.set.as_deref().or(plan.split.is_none().then_some(POOLED)) {
+                state.set_of(SetKey { name: name.into(), model: part.model.clone() });
+            }
         }
+        state.is_independent = options.report.options.is_independent;
         let digests = plan.parts.iter().map(|part| InputDigest {
             size: part.input.size(),
             partition: part
@@ -108,31 +112,35 @@ impl<'a> Total<'a> {
 
         let (record, digest) = (&mut self.state.inputs[place.input], &mut self.digests[place.input]);
         (digest.opening_hash, digest.fetches) = (place.opening_hash, place.fetches);
+        let known_sets = self.state.sets.len();
         let has_rows = chunk.sets.iter().any(|set| set.state.rows() > 0);
         if self.options.report.save.is_some() && (has_rows || record.fingerprint.is_some()) {
             record.fingerprint =
                 Some(fingerprint::extend(record.fingerprint, place.opening_hash, chunk.digest));
         }
-        for Accumulated { state: mut set, actuals, groups } in chunk.sets {
+        for Accumulated { state: mut set, actuals, groups, group_keys } in chunk.sets {
+            let key = set.key();
             for row in set.models.iter_mut().flat_map(|model| model.worst.contenders()) {
                 (row.file, row.row) = (part.input.name().into(), place.rows_before + row.row);
             }
             if actuals.rows() > 0 {
-                self.state.inputs[place.input].actuals.entry(set.name.clone()).or_default().merge(&actuals);
+                self.state.inputs[place.input].actuals.entry(key.clone()).or_default().merge(&actuals);
             }
-            digest.add(&set.name, &set.models[0].summary.moments);
-            self.state.set(&set.name).merge(&set);
+            digest.add(&key, &set.models[0].summary.moments);
+            self.state.add_group_keys(&key.name, group_keys);
+            self.state.set_of(key).merge(&set);
             groupings.enqueue(groups);
         }
         self.state.filtered.rows += chunk.filtered;
         self.unlabelled.extend(chunk.unlabelled, part.input.name());
-        if self.state.sets.len() > MAX_SETS { Err(too_many_sets()) } else { Ok(()) }
+        if self.state.sets.len() > known_sets { check_limits(&self.state) } else { Ok(()) }
     }
 
     pub fn finish(mut self, table: Option<&LabelTable>) -> Result<(State, Vec<InputDigest>)> {
         self.check_totals(0)?;
-        if let Some((labels, table)) = self.options.labels.as_ref().zip(table) {
-            self.state.unmatched = Some(self.unlabelled.settle(self.options, labels, table)?);
+        if let Some(table) = table {
+            self.state.unmatched =
+                Some(self.unlabelled.settle(self.options, table, &self.state.models_named())?);
         }
         Ok((self.state, self.digests))
     }

@@ -2,12 +2,13 @@
 
 use std::cell::OnceCell;
 
-use regscore_core::accumulators::Actuals;
+use regscore_core::accumulators::{Actuals, DistinctKeys, row_digest};
 use regscore_core::kernels::all_positive;
 use regscore_core::{Accumulator, Block, SetState};
 use regscore_io::{Key, Result};
 
 use super::groupings::{ChunkGroupings, GroupingParts, Groupings};
+use super::hashes::Hashes;
 use super::mask::RowMask;
 use super::row_rules::Scored;
 use super::rows::{RowFault, Rows};
@@ -27,12 +28,15 @@ pub(crate) struct Accumulate<'p> {
     /// For the rows that are picked: a target's columns, and each key by its id.
     numbers: Vec<Vec<f64>>,
     keys: Vec<Vec<Key>>,
+    hashes: Hashes,
+    picked_hashes: Vec<u64>,
 }
 
 struct ChunkSet {
     state: SetState,
     actuals: Actuals,
     groups: ChunkGroupings,
+    group_keys: Vec<DistinctKeys>,
 }
 
 /// What a chunk adds to one set.
@@ -41,6 +45,8 @@ pub(crate) struct Accumulated {
     /// Of the first target, if the plan compares those of inputs.
     pub actuals: Actuals,
     pub groups: GroupingParts,
+    /// For each of the plan's groups, if their values are kept.
+    pub group_keys: Vec<DistinctKeys>,
 }
 
 /// The rows of a batch that one set scores for one target.
@@ -55,22 +61,35 @@ struct Share<'a> {
 impl<'p> Accumulate<'p> {
     pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool) -> Self {
         let keys = vec![Vec::new(); plan.program.keys.len()];
-        Self { plan, groupings, skip_missing, sets: Vec::new(), had_gaps: false, numbers: Vec::new(), keys }
+        Self {
+            plan,
+            groupings,
+            skip_missing,
+            sets: Vec::new(),
+            had_gaps: false,
+            numbers: Vec::new(),
+            keys,
+            hashes: Hashes::new(plan),
+            picked_hashes: Vec::new(),
+        }
     }
 
-    /// `sorter` has sorted these rows, or else has one name, which is that of every row's set.
+    /// `sorter` has sorted these rows, or else has one set, which is every row's.
     pub fn take(
         &mut self,
         rows: &Rows<'_>,
         sorter: &SetSorter,
         describe: &Describe<'_>,
     ) -> Result<(), RowFault> {
-        for name in &sorter.names[self.sets.len()..] {
-            let state = SetState::new(name, &self.plan.settings);
+        self.hashes.take(self.plan, rows);
+        for key in &sorter.sets[self.sets.len()..] {
+            let state = SetState::of(key.clone(), &self.plan.settings);
+            let keeping = self.plan.settings.groups.iter().filter(|group| group.keeps_keys);
             self.sets.push(ChunkSet {
                 state,
                 actuals: Actuals::default(),
                 groups: self.groupings.start_chunk(),
+                group_keys: keeping.map(|_| DistinctKeys::default()).collect(),
             });
         }
         let targets = 0..self.plan.targets.len();
@@ -146,6 +165,27 @@ impl<'p> Accumulate<'p> {
         if plan.compares_actuals && share.target == 0 {
             set.actuals.update(blocks[target.models[0].0]);
         }
+        for (index, hashes) in self.hashes.groups.iter().enumerate() {
+            let hashes = share.pick(hashes, &mut self.picked_hashes);
+            for &(model, _) in &target.models {
+                set.state.models[model].by_group[index].add_by_hash(blocks[model], hashes);
+            }
+            if let Some(keys) = set.group_keys.get_mut(index) {
+                keys.extend(hashes.iter().copied());
+            }
+        }
+        let ids = self.hashes.ids.as_ref().map(|ids| share.pick(ids, &mut self.picked_hashes));
+        if plan.digests_rows || ids.is_some() {
+            let digests =
+                [row_digest(columns[0], None), ids.map_or(0, |ids| row_digest(columns[0], Some(ids)))];
+            for &(model, _) in &target.models {
+                let state = &mut set.state.models[model];
+                state.add_digests(digests);
+                if let Some((clusters, ids)) = state.by_id.as_mut().zip(ids) {
+                    clusters.add_by_hash(blocks[model], ids);
+                }
+            }
+        }
         if self.keys.is_empty() {
             return true;
         }
@@ -184,9 +224,9 @@ impl<'p> Accumulate<'p> {
 
     /// `rows` have the texts of every key that the chunk has had.
     pub fn finish(self, rows: &Rows<'_>) -> Result<Vec<Accumulated>> {
-        let finish = |ChunkSet { state, actuals, groups }| {
-            let groups = self.groupings.finish_chunk(groups, &state.name, rows)?;
-            Ok(Accumulated { state, actuals, groups })
+        let finish = |ChunkSet { state, actuals, groups, group_keys }| {
+            let groups = self.groupings.finish_chunk(groups, &state.key(), rows)?;
+            Ok(Accumulated { state, actuals, groups, group_keys })
         };
         self.sets.into_iter().map(finish).collect()
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use regscore_core::accumulators::{Actuals, ByGroup};
 use regscore_core::wording::count;
-use regscore_core::{MAX_SEGMENTS, ModelValue, Opt, State, say};
+use regscore_core::{MAX_SEGMENTS, ModelValue, Opt, SetKey, State, say};
 use regscore_core::{SegmentSums, Segments};
 use regscore_io::{Error, Key, Result};
 
@@ -96,7 +96,7 @@ impl Groupings {
     pub(super) fn finish_chunk(
         &self,
         chunk: ChunkGroupings,
-        set: &str,
+        set: &SetKey,
         rows: &Rows<'_>,
     ) -> Result<GroupingParts> {
         let by: Vec<_> = self.by.iter().map(|&id| rows.keys(id)).collect();
@@ -135,7 +135,7 @@ impl Groupings {
         for (grouping, target) in self.segments.into_iter().zip(&plan.targets) {
             let models: Vec<_> = target.models.iter().map(|&(model, _)| model).collect();
             for (set, (keys, sums)) in grouping.into_sets() {
-                let (found, segments) = (Segments::from_parts(keys, sums), &mut state.set(&set).segments);
+                let (found, segments) = (Segments::from_parts(keys, sums), &mut state.set_of(set).segments);
                 if plan.targets.len() == 1 {
                     *segments = found;
                 } else {

@@ -65,11 +65,14 @@ fn a_list_of_any_length_keeps_the_same_rows_and_only_they_make_sets() {
             conditions: vec![condition(Test::Among(KeyId(0), (listed..100).map(name).collect()), true)],
             ..Program::default()
         };
-        let (mut sift, mut sorter) = (Sift::default(), SetSorter::new(None));
+        let (mut sift, mut sorter) = (Sift::default(), SetSorter::new(None, None));
         let mut rows = Rows::empty(&program, 200);
         rows.keys[0] = Some(&names);
         sift.apply(&program, &mut rows);
         assert_eq!(kept(&rows), Vec::from_iter((0..listed).chain(100..100 + listed)));
-        assert_eq!(sorter.sort(&rows, &names, false).is_ok(), listed <= regscore_core::MAX_SETS);
+        assert_eq!(
+            sorter.sort(&rows, [Some(&names), None], false).is_ok(),
+            listed <= regscore_core::MAX_SETS
+        );
     }
 }

@@ -79,3 +79,11 @@ fn many_files_need_few_descriptors() {
         sandbox.shell("ulimit -n 20 && \"$REGSCORE\" out -j 4 --require 'rows>=300' --require 'rows<=300'");
     assert_eq!(ran.status, Some(0), "{}", ran.stderr);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn segments_beyond_a_memory_limit_are_an_error() {
+    let rows: String = (0..1_000_000).map(|row| format!("{row},1,2\n")).collect();
+    let sandbox = Sandbox::of(&format!("id,y_true,y_pred\n{rows}"));
+    sandbox.shell("ulimit -v 400000; $REGSCORE a.csv --by id -j 1").assert_refused(&["memory"]);
+}

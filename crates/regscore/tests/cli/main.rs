@@ -11,6 +11,7 @@ mod models;
 mod mutant_states;
 mod outputs;
 mod pooling;
+mod ranking;
 mod rows;
 mod sandbox;
 mod segments;

@@ -105,3 +105,19 @@ fn completions_and_the_manual_know_the_options_of_subcommands() {
         );
     }
 }
+
+#[test]
+fn an_interrupt_leaves_no_unfinished_file() {
+    let sandbox = Sandbox::of(HOUSES);
+    // Nothing reads the pipe, so the run waits there with its page written and not yet in place.
+    assert_eq!(sandbox.shell("mkfifo state").status, Some(0));
+    let mut run = sandbox.command("a.csv --html page.html --save state").spawn().unwrap();
+    let is_written = |name: &String| sandbox.path(name).metadata().is_ok_and(|found| found.len() > 1000);
+    while !sandbox.listing().iter().any(is_written) {
+        assert!(run.try_wait().unwrap().is_none());
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+    sandbox.shell(&format!("kill -INT {}", run.id()));
+    assert_eq!(run.wait().unwrap().code(), Some(130));
+    assert_eq!(sandbox.listing(), ["a.csv", "state"]);
+}

@@ -20,13 +20,16 @@ fn files_of_several_models() {
         ("m/forest.csv", &file(1, 1)),
         ("m/net.csv", &format!("y_true,y_pred\n{}", reversed.join("\n"))),
     ]);
-    sandbox.refuses("m", &["forest.csv and m/net.csv have the same actual values", "regscore m --by file"]);
+    sandbox
+        .refuses("m", &["forest.csv and m/net.csv have the same actual values", "regscore m --model file"]);
     sandbox.refuses("m --allow-repeats", &["several models"]);
     assert_eq!(sandbox.results("m --no-split", "rows metrics/mae"), json!([[80, 5.0]]));
     assert_eq!(
         pick(&sandbox.report("m --by file")["results"][0]["segments"], "by/file metrics/mae"),
         json!([["net", 9.0], ["forest", 1.0]])
     );
+
+    assert_eq!(sandbox.report("m --by file --independent")["notes"][0]["kind"], "pooled_models");
 
     ["forest", "net"]
         .iter()
@@ -38,10 +41,11 @@ fn files_of_several_models() {
 #[test]
 fn a_column_or_a_key_of_models() {
     let long = Sandbox::of(&format!("Model,y_true,y_pred\n{}{}", rows("forest,", 1, 1), rows("net,", 1, 9)));
-    long.refuses("a.csv", &["\"forest\" and \"net\"", "regscore a.csv --by Model"]);
+    long.refuses("a.csv", &["\"forest\" and \"net\"", "regscore a.csv --model Model"]);
     assert_eq!(long.results("a.csv --where Model=net", "metrics/mae"), json!([[9.0]]));
     assert_eq!(long.results("a.csv --no-split", "metrics/mae"), json!([[5.0]]));
-    Sandbox::with(&[("run=a/p.csv", &file(1, 1)), ("run=b/p.csv", &file(1, 9))]).refuses(".", &["--by run"]);
+    Sandbox::with(&[("run=a/p.csv", &file(1, 1)), ("run=b/p.csv", &file(1, 9))])
+        .refuses(".", &["--model run"]);
 
     let cars =
         Sandbox::of(&format!("model,y_true,y_pred\n{}{}", rows("hatchback,", 1, 1), rows("estate,", 500, 9)));

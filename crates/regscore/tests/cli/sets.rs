@@ -182,3 +182,11 @@ fn a_column_that_only_starts_like_sets_gives_none() {
         Sandbox::of(&format!("mode,y_true,y_pred\n{}bus,1,3\nferry,1,3\n", "train,1,3\n".repeat(1200)));
     assert_eq!(sets(&vehicles, "a.csv"), pooled());
 }
+
+#[test]
+fn sets_may_be_called_so_and_one_may_have_another_name() {
+    let named = split_by("phase", "Train set", "Test set").report("a.csv");
+    assert_eq!(named["verdicts"][0]["set"], "test set");
+    let three = Sandbox::of("phase,y_true,y_pred\ntrain,1,2\neval,2,4\ntest,3,6\n");
+    assert_eq!(three.results("a.csv", "set"), json!([["train"], ["test"], ["eval"]]));
+}

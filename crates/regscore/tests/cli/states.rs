@@ -141,7 +141,11 @@ fn a_version_1_state_opens_whole() {
     let mut scanned = sandbox.report(&format!("version-1.csv {options} --save new.state"));
     let mut old = sandbox.report("merge old.state --html old.html");
     assert_eq!(old["results"][0]["segments"][0]["undefined"]["smape"], "not_kept");
-    [&mut old, &mut scanned].into_iter().for_each(drop_optional_metrics_of_segments);
+    assert_eq!(old["results"][0]["uncertainty"]["method"], "assumed_independent");
+    // As the release that saved it gave them.
+    assert_alike(&old["results"][2]["intervals"]["mae"], &json!([1.563493091221949, 2.639597368974973]));
+    assert_alike(&old["comparisons"][3]["interval"], &json!([-7.507534858643368, -0.10374914135663582]));
+    [&mut old, &mut scanned].into_iter().for_each(drop_what_version_1_lacks);
     assert_alike(&old, &scanned);
     assert!(String::from_utf8(sandbox.read("old.html")).unwrap().contains("Predicted against actual"));
     // Its fingerprints still mean the same, and its parts still meet today's.
@@ -150,8 +154,13 @@ fn a_version_1_state_opens_whole() {
     assert_eq!(doubled, json!([["fit", 78], ["fit", 78], ["test", 80], ["test", 80]]));
 }
 
-/// Version 1 did not keep them.
-fn drop_optional_metrics_of_segments(report: &mut Value) {
+/// The optional metrics of segments, and all that follows from the order of the rows.
+fn drop_what_version_1_lacks(report: &mut Value) {
+    report["notes"].take();
+    for comparison in report["comparisons"].as_array_mut().unwrap() {
+        ["interval", "outcome"].into_iter().for_each(|field| _ = comparison[field].take());
+    }
+    report["ranking"].take();
     let drop_from = |metrics: &mut Value| {
         metrics
             .as_object_mut()
@@ -159,6 +168,7 @@ fn drop_optional_metrics_of_segments(report: &mut Value) {
             .retain(|key, _| !key.contains(':') && key != "smape" && key != "rmsle")
     };
     for result in report["results"].as_array_mut().unwrap() {
+        ["intervals", "uncertainty"].into_iter().for_each(|field| _ = result[field].take());
         drop_from(&mut result["segment_average"]);
         for segment in result["segments"].as_array_mut().unwrap() {
             drop_from(&mut segment["metrics"]);

@@ -102,4 +102,6 @@ fn dead_files_of_a_table_are_never_scored() {
     ["s", "s/*.csv"]
         .iter()
         .for_each(|path| assert_eq!(stream.results(path, "rows metrics/mae"), json!([[1, 0.0]])));
+    stream.write("s/_spark_metadata/2", "v1\n{\"path\":\"file:///elsewhere/lost.csv\",\"action\":\"add\"}");
+    stream.refuses("s", &["lost.csv, which is not there"]);
 }

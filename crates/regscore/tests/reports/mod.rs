@@ -27,6 +27,7 @@ impl Run<'_> {
             show: vec![named(&"a"), named(&"b")],
             by: vec![named(&"key")],
             filters: vec![Filter { column: named(&"km"), test: format!("={}", self.text) }],
+            ..Settings::default()
         });
         state.inputs = (0..3).map(|index| InputRecord::new(named(&index))).collect();
         state.train_value = Some(named(&0));

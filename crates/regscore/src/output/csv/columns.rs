@@ -1,5 +1,7 @@
 //! The columns of the CSV. Which exist depends on what the run asked for, not on its numbers.
 
+use std::collections::BTreeMap;
+
 use regscore_core::accumulators::WorstRow;
 
 use regscore_core::report::{NoteKind, Segment, SetResult};
@@ -23,6 +25,7 @@ pub(super) fn of(report: &Report) -> Vec<CsvColumn<'_>> {
     columns.metrics();
     columns.conclusions();
     columns.quantiles();
+    columns.ranking();
     columns.comparisons();
     columns.gates();
     columns.run();
@@ -100,6 +103,7 @@ impl<'a> CsvColumns<'a> {
                 });
             }
         }
+        self.of_results("independent_rows", |result| result.uncertainty.independent_rows as u64);
         self.add("undefined", |record| match record {
             CsvRow::Result(result) => reasons(result.measurements.iter().map(|m| (&m.metric, m.value))),
             CsvRow::Segment(result, segment) => {
@@ -134,6 +138,17 @@ impl<'a> CsvColumns<'a> {
         }
     }
 
+    fn ranking(&mut self) {
+        let places = self.report.ranking.iter().flat_map(|ranking| ranking.models.iter().zip(1u64..));
+        let places: BTreeMap<_, _> =
+            places.map(|(model, place)| (model.result, (place, model.against_best))).collect();
+        if !places.is_empty() {
+            let standings = places.clone();
+            self.of_results("rank", move |result| Some(places.get(&result.id)?.0));
+            self.of_results("against_best", move |result| Some(standings.get(&result.id)?.1.key()));
+        }
+    }
+
     /// On the challenger's row.
     fn comparisons(&mut self) {
         let report = self.report;
@@ -142,7 +157,7 @@ impl<'a> CsvColumns<'a> {
         }
         let of = move |result| report.comparisons_of(result);
         self.of_results("baseline", move |result| Some(&*of(result).next()?.baseline));
-        for key in ["mae", "mse"] {
+        for key in of(report.result(report.comparisons[0].result)).map(|comparison| &*comparison.metric) {
             let on = move |result| of(result).find(|comparison| comparison.metric == key);
             self.of_results(&format!("{key}_outcome"), move |result| Some(on(result)?.outcome.key()));
             self.of_results(&format!("{key}_difference"), move |result| on(result)?.difference);

@@ -22,20 +22,26 @@ struct Line {
     compared: Option<usize>,
 }
 
-pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<Element> {
+pub(super) fn elements(report: &Report, names: &Names, limits: Limits, is_brief: bool) -> Vec<Element> {
     if report.results.is_empty() {
         return Vec::new();
     }
     let layout = if report.results.len() <= MOST_SIDE_BY_SIDE { side_by_side } else { a_row_each };
-    let mut elements = layout(report, names, &lines(&report.results)).within(limits);
-    elements.extend(intervals(report, names).within(limits));
-    elements.push(sources(report));
+    let mut elements = Vec::new();
+    if !is_brief {
+        elements.extend(layout(report, names, &lines(&report.results)).within(limits));
+        elements.extend(intervals(report, names).within(limits));
+    }
+    elements.push(if is_brief { sizes(report, limits) } else { sources(report) });
     elements.extend(filters(report));
     elements.extend(report.unmatched.filter(|ids| ids.predictions > 0 || ids.labels > 0).map(|ids| {
         let (predictions, labels) = (counted(ids.predictions, "prediction"), counted(ids.labels, "label"));
         let text = format!("{predictions} with no label and {labels} with no prediction were left out.");
         Element::callout(Tone::Caution, "Unmatched ids", &text)
     }));
+    if is_brief {
+        return elements;
+    }
     if report.results.iter().flat_map(|result| &result.measurements).any(|measured| measured.approximate) {
         elements.push(Element::remark("A value marked ≈ is within 0.2% of the exact one."));
     }
@@ -122,7 +128,7 @@ fn a_row_each(report: &Report, names: &Names, lines: &[Line]) -> Table {
     let training = report.training_set.as_deref().filter(|_| !report.verdicts.is_empty());
     if training.is_some() {
         add(Heading::text("Verdict"), &|index| match report.verdict_on(&report.results[index]) {
-            Some(verdict) => Cell::new(verdict.kind.title()).toned(verdict_tone(verdict.kind)),
+            Some(verdict) => Cell::new(verdict.kind.title()).toned(verdict_tone(report, verdict.kind)),
             None => Cell::new(""),
         });
     }
@@ -156,6 +162,38 @@ fn intervals(report: &Report, names: &Names) -> Table {
     Table { columns, rows: known.map(row).collect() }
 }
 
+/// In place of the table of metrics.
+fn sizes(report: &Report, limits: Limits) -> Element {
+    let of_set = |set: &[SetResult]| {
+        let fullest = set.iter().max_by_key(|result| result.rows).unwrap_or(&set[0]);
+        let name = if report.sets().count() > 1 {
+            format!(" in {}", Names::short(&fullest.set))
+        } else {
+            String::new()
+        };
+        let skipped = if fullest.skipped > 0 {
+            format!(" ({} skipped)", count(fullest.skipped))
+        } else {
+            String::new()
+        };
+        format!("{}{name}{skipped}", counted(fullest.rows, "row"))
+    };
+    let weight =
+        report.settings.weight.as_deref().map(|name| format!(", weighted by {}", Names::short(name)));
+    let targets = report
+        .settings
+        .targets()
+        .into_iter()
+        .map(|models| Names::short(&report.settings.models[models[0]].actual));
+    Element::remark(&format!(
+        "Scored against {}{}: {}. Every metric is in {}.",
+        listed(targets, 3),
+        weight.unwrap_or_default(),
+        listed(report.sets().map(of_set), 3),
+        limits.whole_report
+    ))
+}
+
 fn sources(report: &Report) -> Element {
     let targets = report.settings.models.chunk_by(|a, b| a.actual == b.actual).map(|models| {
         let predicted = listed(models.iter().map(|model| Names::short(&model.predicted)), 8);
@@ -166,7 +204,9 @@ fn sources(report: &Report) -> Element {
         .extend(report.settings.weight.as_deref().map(|weight| format!("{} (weight)", Names::short(weight))));
     let files = match report.inputs.len() {
         0 | 1 => String::new(),
-        files if files <= report.sets().count() => format!(" From {files} files."),
+        files if files <= report.sets().count() || report.settings.model_column.is_some() => {
+            format!(" From {files} files.")
+        }
         files => format!(" Pooled from {} files.", count(files as u64)),
     };
     Element::remark(&format!("Columns: {}.{files}", parts.join("; ")))

@@ -6,6 +6,7 @@ mod details;
 mod gates;
 mod metrics;
 mod names;
+mod ranking;
 mod segments;
 mod table;
 
@@ -26,6 +27,8 @@ pub(super) struct Section {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Topic {
+    Ranking,
+    Change,
     Verdict,
     Gates,
     Metrics,
@@ -67,6 +70,8 @@ pub(super) struct Limits {
     pub worst_rows: usize,
     /// The results that get a table of segments and one of worst rows.
     pub detailed_results: usize,
+    /// Whether a ranking of many models stands for their verdicts and metrics.
+    pub is_brief: bool,
     /// What has the rest.
     pub whole_report: &'static str,
 }
@@ -74,20 +79,35 @@ pub(super) struct Limits {
 impl Limits {
     pub fn none(report: &Report) -> Self {
         let (all, whole_report) = (usize::MAX, report.options.spelling.whole_report());
-        Self { rows: all, columns: all, worst_rows: all, detailed_results: all, whole_report }
+        Self { rows: all, columns: all, worst_rows: all, detailed_results: all, is_brief: true, whole_report }
     }
 }
 
 /// In order of topic.
 pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
     let names = Names::new(report);
+    let is_brief = limits.is_brief && report.ranking.iter().any(|ranking| ranking.models.len() > 2);
+    let in_full = |elements: Vec<Element>| if is_brief { Vec::new() } else { elements };
+    let comparisons = comparisons::elements(report, &names, limits, is_brief);
     let mut sections = vec![
-        Section::new(Topic::Verdict, "Verdict", conclusions::verdicts(report, &names)),
-        Section::new(Topic::Gates, "Gates", gates::elements(report, &names, limits)),
-        Section::new(Topic::Metrics, "Metrics", metrics::elements(report, &names, limits)),
-        Section::new(Topic::Comparisons, "Model comparison", comparisons::elements(report, &names, limits)),
-        Section::new(Topic::Findings, "Findings", conclusions::findings(report, &names)),
-        Section::new(Topic::Notes, "Notes", conclusions::notes(report)),
+        Section::new(Topic::Ranking, "Ranking", ranking::elements(report, &names, limits)),
+        match report.options.baseline {
+            Some(_) => Section::new(Topic::Change, "Against the baseline", comparisons),
+            None => Section::new(Topic::Comparisons, "Model comparison", in_full(comparisons)),
+        },
+        Section::new(Topic::Verdict, "Verdict", in_full(conclusions::verdicts(report, &names))),
+        Section::new(
+            Topic::Gates,
+            if report.gates_held() { "Gates passed" } else { "Gates failed" },
+            gates::elements(report, &names, limits),
+        ),
+        Section::new(
+            Topic::Metrics,
+            if is_brief { "Data" } else { "Metrics" },
+            metrics::elements(report, &names, limits, is_brief),
+        ),
+        Section::new(Topic::Findings, "Findings", conclusions::findings(report, &names, is_brief)),
+        Section::new(Topic::Notes, "Notes", conclusions::notes(report, is_brief)),
         Section::new(
             Topic::Residuals,
             "Residual quantiles (actual − predicted)",
@@ -96,6 +116,7 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
     ];
     sections.extend(segments::sections(report, &names, limits));
     sections.extend(details::worst_rows(report, &names, limits));
+    sections.sort_by_key(|section| section.topic);
     sections.retain(|section| !section.elements.is_empty());
     sections
 }

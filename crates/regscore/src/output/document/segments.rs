@@ -69,13 +69,24 @@ fn own_order<'a>(results: &[&'a SetResult]) -> Option<Vec<&'a SegmentKey>> {
     (keys.len() <= MOST_IN_ORDER && sort_keys(&mut keys)).then_some(keys)
 }
 
-/// These default metrics, and then the optional ones that segments can have.
+/// These default metrics, the one that ranks, and then the optional ones that segments can have.
 fn metrics<'a>(report: &Report, result: &'a SetResult, defaults: &[&str]) -> Vec<&'a Measurement> {
     let optional =
         report.settings.metrics.iter().filter_map(|optional| result.measurement(&optional.metric.key));
     let is_in_some =
         |measured: &&Measurement| measured.segment_average.is_some_and(|average| average.segments > 0);
-    defaults.iter().filter_map(|key| result.measurement(key)).chain(optional.filter(is_in_some)).collect()
+    let rank = &report.options.rank;
+    let ranked = if rank.optional().is_none() && !defaults.contains(&&*rank.metric().key) {
+        result.measured(rank)
+    } else {
+        None
+    };
+    defaults
+        .iter()
+        .filter_map(|key| result.measurement(key))
+        .chain(ranked)
+        .chain(optional.filter(is_in_some))
+        .collect()
 }
 
 /// The results' columns side by side. One result alone has room for its share and bias.
@@ -121,8 +132,10 @@ fn in_order(report: &Report, results: &[&SetResult], order: &[&SegmentKey]) -> T
 
 fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> {
     let ReportOptions { min_rows, spelling, .. } = report.options;
-    let (ranked, too_small) = result.ranked_segments(min_rows);
     let measurements = metrics(report, result, &["rmse", "mae"]);
+    let rank = &report.options.rank.metric().label;
+    let by = measurements.iter().find(|measured| measured.metric.label == *rank).unwrap_or(&measurements[0]);
+    let (ranked, too_small) = result.ranked_segments(min_rows, by);
     let mut columns = vec![Heading::text(&report.settings.by.join(", "))];
     columns.extend(headings(&measurements, true));
     let row =
@@ -132,7 +145,7 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
 
     let mut omitted = Vec::new();
     if let unshown @ 1.. = ranked.len().saturating_sub(MOST_RANKED) {
-        omitted.push(format!("{} with a lower RMSE", counted(unshown as u64, "segment")));
+        omitted.push(format!("{} with a better {}", counted(unshown as u64, "segment"), by.metric.label));
     }
     if too_small > 0 {
         let (segments, rows) = (counted(too_small as u64, "segment"), counted(min_rows, "row"));

@@ -47,8 +47,14 @@ pub fn html(report: &Report) -> String {
     let models = report.settings.models.len().min(MOST_MODELS_PLOTTED);
     let mut galleries: Vec<_> =
         (0..models).filter_map(|model| gallery(report, &names, &sets, model)).collect();
-    let mut limits =
-        Limits { rows: 1024, columns: 128, worst_rows: 200, detailed_results: 32, ..Limits::none(report) };
+    let mut limits = Limits {
+        rows: 1024,
+        columns: 128,
+        worst_rows: 200,
+        detailed_results: 32,
+        is_brief: false,
+        ..Limits::none(report)
+    };
     loop {
         let sections = sections(report, limits);
         let (before_plots, after_plots) =

@@ -31,7 +31,10 @@ fn lines(section: &Section) -> Vec<String> {
     let mut after_table = false;
     for element in &section.elements {
         let is_table = matches!(element, Element::Table(_));
-        if after_table && (is_table || !titled) {
+        let follows_headline = is_table && !titled && !lines.is_empty();
+        let is_remark_on_it =
+            matches!((element, section.topic), (Element::Remark(_), Topic::Ranking | Topic::Change));
+        if follows_headline || (after_table && (is_table || !titled) && !is_remark_on_it) {
             lines.push(String::new());
         }
         after_table = is_table;

@@ -1,5 +1,6 @@
 //! The labels, held in memory and indexed by id.
 
+use std::collections::HashMap;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -22,8 +23,8 @@ pub(crate) struct LabelTable {
     /// Open-addressed. 0 is vacant; else a label's number plus one, under a few bits of its hash.
     slots: Vec<AtomicU32>,
     number_mask: u32,
-    /// Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
-    matched: Mutex<Vec<Matched>>,
+    /// By model. Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
+    matched: Mutex<HashMap<Option<String>, Vec<Matched>>>,
 }
 
 /// The hash of an id so far, with one more of its columns.
@@ -182,19 +183,19 @@ impl LabelTable {
         })
     }
 
-    pub(super) fn lend_matched(&self) -> Matched {
-        let spare = lock(&self.matched).pop();
+    pub(super) fn lend_matched(&self, model: &Option<String>) -> Matched {
+        let spare = lock(&self.matched).get_mut(model).and_then(Vec::pop);
         spare.unwrap_or_else(|| Matched::none_of(self.pages.len() * PAGE_ROWS))
     }
 
-    pub(super) fn return_matched(&self, matched: Matched) {
-        lock(&self.matched).push(matched);
+    pub(super) fn return_matched(&self, model: Option<String>, matched: Matched) {
+        lock(&self.matched).entry(model).or_default().push(matched);
     }
 
     /// Once every chunk has been read.
-    pub(super) fn all_matched(&self) -> Matched {
-        let first = self.lend_matched();
-        lock(&self.matched).drain(..).fold(first, Matched::merge)
+    pub(super) fn all_matched(&self, model: &Option<String>) -> Matched {
+        let first = self.lend_matched(model);
+        lock(&self.matched).remove(model).into_iter().flatten().fold(first, Matched::merge)
     }
 
     pub fn kept_labels(&self) -> impl Iterator<Item = u32> {

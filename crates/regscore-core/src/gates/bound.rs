@@ -1,0 +1,201 @@
+//! Holds a bound against a result: its value, or those of its segments, and its baseline's.
+
+use std::collections::HashMap;
+
+use super::{Bound, Limit, Over, Quantity};
+use crate::advice::Message;
+use crate::report::{Measurement, Segment, SetResult};
+use crate::wording::{count, counted, percent, significant};
+use crate::{Opt, Report, say};
+
+pub(super) struct Judgement {
+    pub held: bool,
+    pub value: Option<f64>,
+    pub message: String,
+}
+
+/// A number, or why there is none.
+type Reading = Result<f64, String>;
+
+/// One result, as far as a bound reads it.
+struct Source<'a> {
+    bound: &'a Bound,
+    report: &'a Report,
+    result: &'a SetResult,
+    measured: Option<&'a Measurement>,
+}
+
+impl Judgement {
+    pub fn failed(message: String) -> Self {
+        Self { held: false, value: None, message }
+    }
+}
+
+impl<'a> Source<'a> {
+    fn new(bound: &'a Bound, report: &'a Report, result: &'a SetResult) -> Result<Self, Message> {
+        let measured = match &bound.quantity {
+            Quantity::Metric(named) => Some(result.measured(named).ok_or_else(|| {
+                let option = if named.optional().is_some() {
+                    Opt::Metric.with_text(&*named.metric().key)
+                } else {
+                    Opt::Features.bare()
+                };
+                say!("a state was saved without ", option)
+            })?),
+            _ => None,
+        };
+        if bound.over != Over::Set && report.settings.by.is_empty() {
+            return Err(say!("a state was saved without ", Opt::By));
+        }
+        Ok(Self { bound, report, result, measured })
+    }
+
+    fn of_set(&self) -> Reading {
+        let result = self.result;
+        match (self.measured, self.bound.quantity.key()) {
+            (Some(measured), _) if self.bound.over == Over::MeanOfSegments => {
+                measured.segment_average.and_then(|average| average.mean).ok_or("no segment has it".into())
+            }
+            (Some(measured), _) => measured.value.map_err(|reason| reason.to_string()),
+            (None, "rows") => Ok(result.rows as f64),
+            (None, "skipped") => Ok(result.skipped as f64),
+            (None, "zero_actuals") => Ok(result.zero_actuals as f64),
+            (None, ratio) => {
+                let verdict = self.report.verdict_on(result).ok_or("there is no training set")?;
+                let value = if ratio == "rmse_ratio" { verdict.rmse_ratio } else { verdict.mae_ratio };
+                value.ok_or("the training error is zero or undefined".into())
+            }
+        }
+    }
+
+    fn of_segment(&self, segment: &Segment) -> Reading {
+        match (self.measured, self.bound.quantity.key()) {
+            (Some(measured), _) => measured.in_segment(segment).map_err(|reason| reason.to_string()),
+            (None, "rows") => Ok(segment.moments.rows() as f64),
+            (None, _) => Ok(segment.moments.zero_actuals() as f64),
+        }
+    }
+}
+
+impl Bound {
+    /// An error says why it would check nothing.
+    pub(super) fn judge(&self, report: &Report, result: &SetResult) -> Result<Judgement, Message> {
+        let own = Source::new(self, report, result)?;
+        let baseline = match (self.limit, report.baseline_of(result)) {
+            (Limit::Fixed(_), _) => None,
+            (_, Some((report, result))) => Some(Source::new(self, report, result)?),
+            (_, None) => return Err(say!(format!("{} on {} has no baseline", result.predicted, result.set))),
+        };
+        let name = self.quantity.key();
+        Ok(match self.over {
+            Over::EachSegment => self.judge_each(&own, baseline.as_ref()),
+            Over::Set => self.judge_one(name, own.of_set(), baseline.map(|source| source.of_set())),
+            Over::MeanOfSegments => self.judge_one(
+                &format!("the mean {name}"),
+                own.of_set(),
+                baseline.map(|source| source.of_set()),
+            ),
+        })
+    }
+
+    fn limit_at(&self, baseline: f64) -> f64 {
+        match self.limit {
+            Limit::Fixed(limit) => limit,
+            Limit::Baseline { share, amount } => baseline + share * baseline.abs() + amount,
+        }
+    }
+
+    fn holds(&self, value: f64, limit: f64) -> bool {
+        match self.operator {
+            "<=" => value <= limit,
+            ">=" => value >= limit,
+            "<" => value < limit,
+            ">" => value > limit,
+            _ => value == limit,
+        }
+    }
+
+    fn judge_one(&self, name: &str, value: Reading, baseline: Option<Reading>) -> Judgement {
+        let (value, baseline) = match (value, baseline.transpose()) {
+            (Ok(value), Ok(baseline)) => (value, baseline),
+            (Err(reason), _) => return Judgement::failed(format!("{name} is undefined: {reason}")),
+            (_, Err(reason)) => {
+                return Judgement::failed(format!("the baseline's {name} is undefined: {reason}"));
+            }
+        };
+        let limit = self.limit_at(baseline.unwrap_or_default());
+        let show = self.way_to_show(value, limit);
+        let mut message = format!("{name} is {}", show(value));
+        if let Some(baseline) = baseline {
+            message += &format!(", against the baseline's {}", show(baseline));
+            if limit != baseline {
+                message += &format!(" and a limit of {}", show(limit));
+            }
+        }
+        Judgement { held: self.holds(value, limit), value: Some(value), message }
+    }
+
+    /// By the segment that comes closest to failing, or fails by most. One that the baseline lacks has no limit.
+    fn judge_each(&self, own: &Source<'_>, baseline: Option<&Source<'_>>) -> Judgement {
+        // A gate on the size of segments must see the small ones too.
+        let min_rows = if own.measured.is_some() { own.report.options.min_rows } else { 0 };
+        let earlier: HashMap<_, _> = baseline
+            .iter()
+            .flat_map(|source| &source.result.segments)
+            .map(|segment| (&segment.key, segment))
+            .collect();
+        let read = |segment: &Segment| {
+            let before = baseline.map(|source| source.of_segment(earlier[&segment.key]));
+            (own.of_segment(segment), before)
+        };
+        let (mut checked, mut failures, mut worst) = (0, 0, None);
+        for segment in &own.result.segments {
+            if segment.moments.rows() < min_rows
+                || (baseline.is_some() && !earlier.contains_key(&segment.key))
+            {
+                continue;
+            }
+            let (held, excess) = match read(segment) {
+                (Ok(value), before @ (None | Some(Ok(_)))) => {
+                    let limit = self.limit_at(before.and_then(Result::ok).unwrap_or_default());
+                    (self.holds(value, limit), self.excess(value, limit))
+                }
+                _ => (false, f64::INFINITY),
+            };
+            checked += 1;
+            failures += u64::from(!held);
+            if worst.is_none_or(|(most, _)| excess >= most) {
+                worst = Some((excess, segment));
+            }
+        }
+        let Some((_, worst)) = worst else {
+            let shared = if baseline.is_some() { " that the baseline has too" } else { "" };
+            return Judgement::failed(format!("no segment{shared} has {} or more", counted(min_rows, "row")));
+        };
+        let key: Vec<_> = worst.key.iter().map(|value| value.as_deref().unwrap_or("(null)")).collect();
+        let (value, before) = read(worst);
+        let mut judgement =
+            self.judge_one(&format!("{} in {}", self.quantity.key(), key.join(", ")), value, before);
+        judgement.message += &match failures {
+            0 => format!(", the worst of {}", counted(checked, "segment")),
+            _ => format!("; it fails in {} of {}", count(failures), counted(checked, "segment")),
+        };
+        judgement
+    }
+
+    fn excess(&self, value: f64, limit: f64) -> f64 {
+        match self.operator {
+            "<" | "<=" => value - limit,
+            ">" | ">=" => limit - value,
+            _ => (value - limit).abs(),
+        }
+    }
+
+    /// With enough digits to tell the value from the limit.
+    fn way_to_show(&self, value: f64, limit: f64) -> impl Fn(f64) -> String {
+        let is_count = matches!(self.quantity, Quantity::Count(_));
+        let show = if self.in_percent { percent } else { significant };
+        let digits = (4..17).find(|&digits| value == limit || show(value, digits) != show(limit, digits));
+        move |number| if is_count { count(number as u64) } else { show(number, digits.unwrap_or(17)) }
+    }
+}
