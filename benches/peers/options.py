@@ -25,6 +25,7 @@ from workloads import prices
 Y, P = pl.col("y_true").cast(pl.Float64), pl.col("y_pred").cast(pl.Float64)
 MODELS = [f"m{index}" for index in range(8)]
 STATES = 1000
+Query = Callable[[Path], pl.LazyFrame]
 
 
 def defaults(p: pl.Expr = P, w: pl.Expr | float = 1.0) -> list[pl.Expr]:
@@ -36,6 +37,12 @@ def defaults(p: pl.Expr = P, w: pl.Expr | float = 1.0) -> list[pl.Expr]:
 def tweedie(power: float) -> pl.Expr:
     a, b = 2 - power, 1 - power
     return 2 * (Y.pow(a) / (a * b) - Y * P.pow(b) / b + P.pow(a) / a)
+
+
+def ranking(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Each model's sums in 256 clusters of ids, which pair the models more cheaply than a join does."""
+    sums = {"n": pl.len(), "absolute": E.abs().sum(), "squared": (E * E).sum(), "y": Y.mean(), "var": Y.var()}
+    return rows.group_by("model", pl.col("id").hash() % 256).agg(**sums)
 
 
 E = Y - P
@@ -57,7 +64,7 @@ class Case:
     name: str
     file: str
     flags: str = ""
-    polars: list[pl.Expr] | None = None
+    polars: list[pl.Expr] | Query | None = None
     piped: bool = False
     cold: bool = False
 
@@ -73,6 +80,19 @@ CASES = [
         "models.parquet",
         " ".join(f"-p {m}" for m in MODELS),
         [x for m in MODELS for x in defaults(pl.col(m))],
+    ),
+    Case("8 models, long", "long.parquet", "--model model --on id", lambda p: ranking(pl.scan_parquet(p))),
+    Case(
+        "8 models, long and shuffled",
+        "shuffled.parquet",
+        "--model model --on id",
+        lambda p: ranking(pl.scan_parquet(p)),
+    ),
+    Case(
+        "8 models, a file each",
+        "models",
+        "--model file --on id",
+        lambda p: ranking(pl.scan_parquet(p, include_file_paths="model")),
     ),
     *(Case(f"-m {name}", "base.parquet", f"-m {name}", [*defaults(), loss]) for name, loss in LOSSES.items()),
     Case(
@@ -110,6 +130,12 @@ def write_inputs(folder: Path, binary: Path, rows: int, seed: int) -> None:
         "rising": frame.with_row_index("id").with_columns(y_pred=Y + pl.col("id")),
         "small": frame.head(1000),
     }
+    each = frame.head(rows // 8).with_row_index("id")
+    models = {m: each.with_columns(y_pred=P * (1 + 0.01 * i)) for i, m in enumerate(MODELS)}
+    tables["long"] = pl.concat(part.with_columns(model=pl.lit(m)) for m, part in models.items())
+    tables["shuffled"] = tables["long"].sample(fraction=1, shuffle=True, seed=seed)
+    tables |= {f"models/{m}": part for m, part in models.items()}
+    (folder / "models").mkdir()
     for name, table in tables.items():
         pq.write_table(table.to_arrow(), folder / f"{name}.parquet")
     text.write_csv(folder / "p.csv")
@@ -122,7 +148,10 @@ def write_inputs(folder: Path, binary: Path, rows: int, seed: int) -> None:
     os.sync()
 
 
-def run_polars(path: Path, metrics: list[pl.Expr]) -> None:
+def run_polars(path: Path, metrics: list[pl.Expr] | Query) -> None:
+    if callable(metrics):
+        metrics(path).collect(engine="streaming")
+        return
     scan = {".parquet": pl.scan_parquet, ".jsonl": pl.scan_ndjson}.get(path.suffix, pl.scan_csv)
     scan(path).select(metric.alias(str(index)) for index, metric in enumerate(metrics)).collect(
         engine="streaming"
@@ -142,7 +171,7 @@ def measure(case: Case, binary: Path, folder: Path, runs: int) -> str:
     path = folder / case.file
     argv = [
         str(binary),
-        *(["merge"] if path.is_dir() else []),
+        *(["merge"] if case.file == "states" else []),
         str(path),
         *case.flags.format(folder=folder).split(),
     ]

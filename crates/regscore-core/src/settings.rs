@@ -50,6 +50,8 @@ pub struct Settings {
     pub ids: Vec<String>,
     /// A loss that models are compared on, beside the absolute and the squared one.
     pub ranked_loss: Option<Loss>,
+    /// One of those two on which each model need only be paired with the first, which costs less.
+    pub unranked_loss: Option<Loss>,
 }
 
 /// A setting that keeps two states from merging.

@@ -51,6 +51,12 @@ pub(crate) struct Mean {
 
 impl Mean {
     #[inline]
+    pub fn near(centre: f64, shift: f64) -> Self {
+        let (pivot, correction) = two_sum(centre, shift);
+        Self { pivot, correction }
+    }
+
+    #[inline]
     pub fn value(self) -> f64 {
         self.pivot + self.correction
     }
@@ -66,8 +72,7 @@ impl Mean {
         // The shorter step rounds less.
         let (from, to, step) =
             if share >= other_share { (self, other, other_share) } else { (other, self, share) };
-        let (pivot, correction) = two_sum(from.pivot, from.correction + to.minus(from) * step);
-        Mean { pivot, correction }
+        Mean::near(from.pivot, from.correction + to.minus(from) * step)
     }
 }
 

@@ -19,13 +19,32 @@ pub(crate) fn sum_terms<S: Simd, const COLUMNS: usize, const SUMS: usize>(
 ) -> [f64; SUMS] {
     let (zero, one, rows) = (Lanes::splat(simd, 0.0), Lanes::splat(simd, 1.0), columns[0].len());
     let mut sums = [zero; SUMS];
-    for start in (0..rows).step_by(LANES) {
+    // Whole vectors of rows without weights are most of the work, and need no check of where they end.
+    let mut done = 0;
+    if weights.is_none() {
+        let (vectors, slots) =
+            (columns.map(|column| column[..rows].as_chunks::<LANES>().0), each.as_chunks_mut::<LANES>().0);
+        for index in 0..rows / LANES {
+            let mut values = [zero; COLUMNS];
+            for (values, vectors) in values.iter_mut().zip(vectors) {
+                *values = Lanes::from_slice(simd, &vectors[index]);
+            }
+            let terms = terms(values, one);
+            if let Some(slot) = slots.get_mut(index) {
+                terms[0].store_slice(slot);
+            }
+            for (sum, term) in sums.iter_mut().zip(terms) {
+                *sum += term;
+            }
+        }
+        done = rows / LANES * LANES;
+    }
+    for start in (done..rows).step_by(LANES) {
         let mut values = [zero; COLUMNS];
         for (values, column) in values.iter_mut().zip(columns) {
             *values = load(simd, &column[start..], column[rows - 1]);
         }
         let weight = match weights {
-            None if start + LANES <= rows => one,
             None => load(simd, &[1.0; LANES][..rows - start], 0.0),
             Some(weights) => load(simd, &weights[start..], 0.0),
         };

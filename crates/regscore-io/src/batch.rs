@@ -11,7 +11,7 @@ use crate::panics::catch_bugs;
 use crate::values::{Key, Keys, Meaning};
 
 /// Rows that a columnar reader decodes at once: few enough to stay in the second-level cache.
-pub(crate) const BATCH_ROWS: usize = 4096;
+pub(crate) const BATCH_ROWS: usize = 8192;
 
 /// Takes each batch of a chunk in turn. An error stops the chunk.
 pub type Sink<'a> = dyn FnMut(&Batch, &dyn Origin) -> Result<()> + 'a;

@@ -28,7 +28,7 @@ pub struct Columns {
     missing: Missing,
     opening_hash: u64,
     openings: Vec<OnceCell<Result<Vec<Option<String>>>>>,
-    /// The columns of each folded name. Only a header of many columns makes it.
+    /// The columns of each folded name, so that a search of many columns is not slow.
     by_name: OnceCell<HashMap<String, Vec<usize>>>,
 }
 
@@ -89,14 +89,7 @@ impl Columns {
 
     /// Exactly, or else whatever the case and outer spaces. An error if that fits several.
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let by_name = self.by_name.get_or_init(|| {
-            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
-            self.names()
-                .enumerate()
-                .for_each(|(column, name)| by_name.entry(folded(name)).or_default().push(column));
-            by_name
-        });
-        let mut found = by_name.get(&folded(name)).cloned().unwrap_or_default();
+        let mut found = self.alike(name);
         if found.iter().any(|&column| self.name(column) == name) {
             found.retain(|&column| self.name(column) == name);
         }
@@ -114,6 +107,21 @@ impl Columns {
             ))
             .hint("Write the name exactly as the file does.")),
         }
+    }
+
+    /// Some columns, among which are all that the name may mean.
+    fn alike(&self, name: &str) -> Vec<usize> {
+        if self.count() <= 16 && self.names().any(|known| known == name) {
+            return (0..self.count()).collect();
+        }
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<_, Vec<_>> = HashMap::new();
+            self.names()
+                .enumerate()
+                .for_each(|(column, name)| by_name.entry(folded(name)).or_default().push(column));
+            by_name
+        });
+        by_name.get(&folded(name)).cloned().unwrap_or_default()
     }
 
     pub fn require(&self, name: &str) -> Result<usize> {

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[3]
@@ -61,3 +62,22 @@ def run_examples(blocks, **names):
     failed, attempted = doctest.DocTestRunner(verbose=False).run(test)
     assert attempted > 0
     assert failed == 0
+
+
+def long_table(rows=1000):
+    """Three models whose errors differ by a factor alone, so that only a paired test tells two of them apart."""
+    rng = np.random.default_rng(0)
+    y, error = rng.normal(50, 9, rows), rng.normal(size=rows)
+    return {
+        "model": np.repeat(["weak", "best", "close"], rows).tolist(),
+        "id": np.tile(np.arange(rows), 3),
+        "y_true": np.tile(y, 3),
+        "y_pred": np.concatenate([y + scale * error for scale in (2, 1, 1.03)]),
+    }
+
+
+def wandering(rows=8000):
+    """Actuals, and predictions whose errors are like their neighbours'."""
+    rng = np.random.default_rng(1)
+    y = rng.normal(50, 9, rows)
+    return y, y + np.convolve(rng.normal(size=rows), np.ones(50) / 7, "same")

@@ -21,7 +21,7 @@ def test_python_examples(page):
     run_examples([block for block in examples(page, "pycon") if "regscore.spark" not in block])
 
 
-@pytest.mark.parametrize("page", ["columns.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["columns.md", "models.md", "recipes.md"])
 def test_commands_on_the_sample_data_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
     commands = re.findall(r"^    (regscore data/.*)", (ROOT / "docs" / page).read_text(), re.M)
@@ -58,7 +58,7 @@ def decode(kind, stream, records):
         case ["text"]:
             return stream.read(part("uint")).decode()
         case ["Loss"]:
-            return (tag := part("uint")), part("f64") if tag >= 2 else None
+            return (tag := part("uint")), part("f64") if 2 <= tag <= 4 else None
     return {name: part(field) for name, field in records[kind]}
 
 
@@ -82,6 +82,7 @@ def test_the_documented_format_reads_a_state_with_every_part():
         predicted=["y_pred", "y_linear"],
         by="cut",
         features=3,
+        group="clarity",
         where="id>=0",
         save="s",
         **options,

@@ -1,13 +1,14 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import regscore
 from regscore import RegscoreError
-from support import TEST, TRAIN, assert_same, examples, run_examples
+from support import TEST, TRAIN, assert_same, examples, long_table, run_examples
 
 pytestmark = pytest.mark.spark
 
@@ -166,3 +167,15 @@ def test_models_in_different_partitions_are_not_pooled(spark, evaluate):
     with pytest.raises(RegscoreError, match="by='model'"):
         evaluate(frame)
     assert evaluate(test=frame, where="model=net").result().mae == 40
+
+
+def test_models_and_groups_meet_across_partitions(spark):
+    table = pd.DataFrame(long_table()).assign(unique_id=lambda rows: rows.id // 25)
+    options = {"model": "model", "on": "id", "rank": "mae"}
+    report = regscore.spark.evaluate(spark.createDataFrame(table).repartition(5), **options)
+    local = regscore.evaluate(table, **options)
+    assert [model["against_best"] for model in report.ranking[0]["models"]] == ["best", "worse", "worse"]
+    assert report.result(predicted="best").uncertainty["groups"] == ["unique_id"]
+    assert report.result(predicted="best").intervals["mae"] == pytest.approx(
+        local.result(predicted="best").intervals["mae"]
+    )

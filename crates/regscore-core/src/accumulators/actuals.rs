@@ -72,7 +72,9 @@ impl Actuals {
         let mut groups = Vec::new();
         for of_one_size in order.chunk_by(|&a, &b| all[a].rows == all[b].rows) {
             let pairs = (of_one_size.len() * (of_one_size.len() - 1) / 2) as f64;
-            for same in of_one_size.chunk_by(|&a, &b| all[a].digest == all[b].digest) {
+            for same in
+                of_one_size.chunk_by(|&a, &b| all[a].digest == all[b].digest).filter(|same| same.len() > 1)
+            {
                 let outcomes = same.iter().map(|&index| all[index].likely_outcomes()).fold(0.0, f64::max);
                 if outcomes > 1000.0 * pairs {
                     groups.push(same.to_vec());

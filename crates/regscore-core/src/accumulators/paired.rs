@@ -33,10 +33,21 @@ pub(crate) fn pairs_among(count: usize) -> usize {
     count * count.saturating_sub(1) / 2
 }
 
+/// The three sums of a weighted difference, which is also left in `each`.
+macro_rules! sum_differences {
+    ($columns:expr, $weights:expr, $each:expr, |$values:pat_param, $w:ident| $difference:expr) => {
+        dispatch!(Level::new(), simd => sum_terms(simd, $columns, $weights, $each, #[inline(always)] |$values, $w| {
+            let d = $difference;
+            [d, d * $w, d * d]
+        }))
+    };
+}
+
 impl Paired {
-    pub fn new(loss: Loss, models: Vec<usize>) -> Self {
+    /// Unless `is_full`, each model is paired with the first alone.
+    pub fn new(loss: Loss, models: Vec<usize>, is_full: bool) -> Self {
         let later = models.len() - 1;
-        let products = if models.len() <= MOST_FULLY_PAIRED { pairs_among(later) } else { 0 };
+        let products = if is_full && models.len() <= MOST_FULLY_PAIRED { pairs_among(later) } else { 0 };
         Self { loss, models, differences: vec![Differences::default(); later], products: vec![0.0; products] }
     }
 
@@ -44,15 +55,40 @@ impl Paired {
     pub fn update(&mut self, blocks: &[Block<'_>]) {
         let rows = blocks[self.models[0]].len();
         let held = if self.products.is_empty() { 1 } else { self.differences.len() };
-        let (mut first, mut later) = ([0.0; RUN_ROWS], vec![[0.0; RUN_ROWS]; held]);
+        let (mut first, mut other, mut later) =
+            ([0.0; RUN_ROWS], [0.0; RUN_ROWS], vec![[0.0; RUN_ROWS]; held]);
         for start in (0..rows).step_by(RUN_ROWS) {
             let run = |model: usize| blocks[model].slice(start..rows.min(start + RUN_ROWS));
-            self.loss.total(run(self.models[0]), &mut first);
-            for (index, &model) in self.models[1..].iter().enumerate() {
-                let (run, each) = (run(model), &mut later[index % held]);
-                self.loss.total(run, each);
-                each[run.len()..].fill(0.0);
-                self.differences[index].add(&mut each[..run.len()], &first, run.weights);
+            let base = run(self.models[0]);
+            if !self.loss.is_default() {
+                self.loss.total(base, &mut first);
+            }
+            for (index, (&model, differences)) in
+                self.models[1..].iter().zip(&mut self.differences).enumerate()
+            {
+                let (each, errors) =
+                    (&mut later[index % held], [base.actual, base.predicted, run(model).predicted]);
+                let sums = match self.loss {
+                    Loss::Absolute => {
+                        sum_differences!(errors, base.weights, each, |[y, old, new], w| ((y - new).abs()
+                            - (y - old).abs())
+                            * w)
+                    }
+                    Loss::Squared => sum_differences!(errors, base.weights, each, |[y, old, new], w| (old
+                        - new)
+                        * ((y - new) + (y - old))
+                        * w),
+                    loss => {
+                        loss.total(run(model), &mut other);
+                        // These have their weights already, but spare lanes must have none.
+                        let losses = [&first[..base.len()], &other[..base.len()]];
+                        sum_differences!(losses, base.weights, each, |[old, new], w| w
+                            .simd_gt(0.0)
+                            .select(new - old, w))
+                    }
+                };
+                each[base.len()..].fill(0.0);
+                differences.0.iter_mut().zip(sums).for_each(|(sum, value)| sum.add(value));
             }
             dispatch!(Level::new(), simd => add_products(simd, &mut self.products, &later));
         }
@@ -81,20 +117,6 @@ impl Paired {
         }
         let mean = total / weight;
         Some(root(second - 2.0 * mean * first + mean * mean * squared_weight) / weight)
-    }
-}
-
-impl Differences {
-    /// Both are weighted losses, and `each` is left with their differences.
-    fn add(&mut self, each: &mut [f64], first: &[f64], weights: Option<&[f64]>) {
-        let sums = dispatch!(Level::new(), simd => {
-            each.iter_mut().zip(first).for_each(|(loss, first)| *loss -= first);
-            sum_terms(simd, [each], weights, &mut [], #[inline(always)] |[d], w| {
-                let d = w.simd_gt(0.0).select(d, w);
-                [d, d * w, d * d]
-            })
-        });
-        self.0.iter_mut().zip(sums).for_each(|(sum, value)| sum.add(value));
     }
 }
 

@@ -41,10 +41,17 @@ impl Stretches {
     }
 
     /// The block in runs that each lie within one stretch, after `rows_before` others. Each comes
-    /// with whether it starts that stretch.
-    pub(crate) fn cut(block: Block<'_>, rows_before: u64) -> impl Iterator<Item = (Block<'_>, bool)> {
+    /// with whether it starts that stretch. The set has at least `least_rows` in all.
+    pub(crate) fn cut(
+        block: Block<'_>,
+        rows_before: u64,
+        least_rows: usize,
+    ) -> impl Iterator<Item = (Block<'_>, bool)> {
         let before = rows_before as usize;
-        let length = 1 << ((before + block.len()) / REPORTED).checked_ilog2().unwrap_or(REPORTED.ilog2());
+        let length = 1
+            << ((before + block.len()).max(least_rows) / REPORTED)
+                .checked_ilog2()
+                .unwrap_or(REPORTED.ilog2());
         let mut start = 0;
         std::iter::from_fn(move || {
             let into_stretch = (before + start) & (length - 1);

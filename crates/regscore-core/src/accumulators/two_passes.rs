@@ -6,8 +6,8 @@ use super::{HigherMoments, Moments};
 use crate::sum::Mean;
 use crate::{Block, prefetch};
 
-/// The moments of a non-empty block, and its higher ones if `HIGHER`, in two passes: one finds the means,
-/// the other sums about them.
+/// The moments of a non-empty block, and its higher ones if `HIGHER`, in two passes: one sums the errors,
+/// the other sums about a centre near the means.
 pub fn summarise<const HIGHER: bool>(level: Level, block: Block<'_>) -> (Moments, HigherMoments) {
     match block.weights {
         None => dispatch!(level, simd => two_passes::<_, false, HIGHER>(simd, block)),
@@ -61,15 +61,11 @@ fn scale<S: Simd, const SCALED: bool>(value: S::f64s, w: S::f64s) -> S::f64s {
     if SCALED { value * w } else { value }
 }
 
-/// Sums that need no mean. Values are taken less the first row's, so that a constant column has
-/// exactly that mean and exactly no variance.
+/// Sums that need no mean.
 struct Plain<S: Simd, const WEIGHTED: bool> {
     zero: S::f64s,
     one: S::f64s,
-    first_y: S::f64s,
-    first_p: S::f64s,
-    y: S::f64s,
-    p: S::f64s,
+
     weight: S::f64s,
     nonzero_weight: S::f64s,
     zero_actuals: S::f64s,
@@ -86,8 +82,7 @@ impl<S: Simd, const WEIGHTED: bool> Sweep<S> for Plain<S, WEIGHTED> {
         let error = y - p;
         let (absolute, magnitude) = (error.abs(), y.abs());
         let is_zero = y.simd_eq(self.zero);
-        self.y += scale::<S, SCALED>(y - self.first_y, w);
-        self.p += scale::<S, SCALED>(p - self.first_p, w);
+
         self.error += scale::<S, SCALED>(error, w);
         self.absolute += scale::<S, SCALED>(absolute, w);
         self.largest = self.largest.max(absolute);
@@ -150,20 +145,24 @@ impl<S: Simd, const WEIGHTED: bool, const HIGHER: bool> Sweep<S> for Centred<S, 
     }
 }
 
+/// Of a few values across the column, each less the first, so that a constant column has exactly
+/// that mean and exactly no variance.
+#[inline(always)]
+fn rough_mean(values: &[f64]) -> f64 {
+    values[0] + (1..8).map(|eighth| values[eighth * values.len() / 8] - values[0]).sum::<f64>() / 8.0
+}
+
 #[inline(always)]
 fn two_passes<S: Simd, const WEIGHTED: bool, const HIGHER: bool>(
     simd: S,
     block: Block<'_>,
 ) -> (Moments, HigherMoments) {
     let zero = S::f64s::splat(simd, 0.0);
-    let (first_y, first_p) = (block.actual[0], block.predicted[0]);
+
     let mut plain = Plain::<S, WEIGHTED> {
         zero,
         one: S::f64s::splat(simd, 1.0),
-        first_y: S::f64s::splat(simd, first_y),
-        first_p: S::f64s::splat(simd, first_p),
-        y: zero,
-        p: zero,
+
         weight: zero,
         nonzero_weight: zero,
         zero_actuals: zero,
@@ -180,26 +179,37 @@ fn two_passes<S: Simd, const WEIGHTED: bool, const HIGHER: bool>(
     let (error, absolute) = (plain.error.reduce_sum(), plain.absolute.reduce_sum());
     let (largest, magnitude, relative) =
         (plain.largest.reduce_max(), plain.magnitude.reduce_sum(), plain.relative.reduce_sum());
-    let centre_y = first_y + plain.y.reduce_sum() / weight;
-    let centre_p = first_p + plain.p.reduce_sum() / weight;
-
-    let mut centred = Centred::<S, WEIGHTED, HIGHER> {
-        centre_y: S::f64s::splat(simd, centre_y),
-        centre_p: S::f64s::splat(simd, centre_p),
-        c: zero,
-        q: zero,
-        cc: zero,
-        qq: zero,
-        cq: zero,
-        squared: zero,
-        actual: [zero; 5],
-        squared_by_actual: [zero; 3],
-        error: zero,
-        absolute: zero,
-        fourth: zero,
+    let (mut centre_y, mut centre_p) = (rough_mean(block.actual), rough_mean(block.predicted));
+    let mut is_exact = false;
+    let (centred, [c, q, cc, qq]) = loop {
+        let mut centred = Centred::<S, WEIGHTED, HIGHER> {
+            centre_y: S::f64s::splat(simd, centre_y),
+            centre_p: S::f64s::splat(simd, centre_p),
+            c: zero,
+            q: zero,
+            cc: zero,
+            qq: zero,
+            cq: zero,
+            squared: zero,
+            actual: [zero; 5],
+            squared_by_actual: [zero; 3],
+            error: zero,
+            absolute: zero,
+            fourth: zero,
+        };
+        sweep::<S, WEIGHTED>(simd, block, block.ahead[1], &mut centred);
+        let sums @ [c, q, cc, qq] = [
+            centred.c.reduce_sum(),
+            centred.q.reduce_sum(),
+            centred.cc.reduce_sum(),
+            centred.qq.reduce_sum(),
+        ];
+        // About a centre that is over two SDs off, too many digits would cancel.
+        if is_exact || (c / weight * c <= 0.8 * cc && q / weight * q <= 0.8 * qq) {
+            break (centred, sums);
+        }
+        (centre_y, centre_p, is_exact) = (centre_y + c / weight, centre_p + q / weight, true);
     };
-    sweep::<S, WEIGHTED>(simd, block, block.ahead[1], &mut centred);
-    let (c, q, cc) = (centred.c.reduce_sum(), centred.q.reduce_sum(), centred.cc.reduce_sum());
     let squared = centred.squared.reduce_sum();
     let (shift_y, shift_p) = (c / weight, q / weight);
     let moments = Moments {
@@ -213,10 +223,10 @@ fn two_passes<S: Simd, const WEIGHTED: bool, const HIGHER: bool>(
         relative_error: relative.into(),
         largest_error: largest,
         absolute_actual: magnitude.into(),
-        actual_mean: Mean { pivot: centre_y, correction: shift_y },
-        predicted_mean: Mean { pivot: centre_p, correction: shift_p },
+        actual_mean: Mean::near(centre_y, shift_y),
+        predicted_mean: Mean::near(centre_p, shift_p),
         actual_spread: (cc - shift_y * c).into(),
-        predicted_spread: (centred.qq.reduce_sum() - shift_p * q).into(),
+        predicted_spread: (qq - shift_p * q).into(),
         joint_spread: (centred.cq.reduce_sum() - shift_y * q).into(),
     };
     let ([a0, a1, a2, a3, a4], [s0, s1, s2]) = (centred.actual, centred.squared_by_actual);

@@ -75,15 +75,25 @@ impl ModelState {
         }
     }
 
-    /// The summary of each run that the block is cut into, for [`Self::add`].
-    pub(super) fn measure(&self, block: Block<'_>, summaries: &mut Vec<Summary>) {
-        summaries.extend(Stretches::cut(block, self.rows()).map(|(run, _)| Summary::of(run)));
+    pub(super) fn update_among(&mut self, block: Block<'_>, least_rows: usize) {
+        let mut summaries = Vec::new();
+        self.measure(block, least_rows, &mut summaries);
+        self.add(block, least_rows, summaries.iter());
     }
 
-    pub(super) fn add<'a>(&mut self, block: Block<'_>, summaries: impl Iterator<Item = &'a Summary>) {
-        for ((run, is_new), summary) in Stretches::cut(block, self.rows()).zip(summaries) {
-            let [of_run, before] = [summary, &self.summary].map(|of| of.moments.relative_error.value());
-            self.largest_relative.update(run, of_run, before);
+    /// The summary of each run that the block is cut into, for [`Self::add`].
+    pub(super) fn measure(&self, block: Block<'_>, least_rows: usize, summaries: &mut Vec<Summary>) {
+        summaries.extend(Stretches::cut(block, self.rows(), least_rows).map(|(run, _)| Summary::of(run)));
+    }
+
+    pub(super) fn add<'a>(
+        &mut self,
+        block: Block<'_>,
+        least_rows: usize,
+        summaries: impl Iterator<Item = &'a Summary>,
+    ) {
+        for ((run, is_new), summary) in Stretches::cut(block, self.rows(), least_rows).zip(summaries) {
+            self.largest_relative.update(run, &summary.moments, &self.summary.moments);
             self.summary.merge(summary);
             self.stretches.push(
                 is_new,
@@ -143,9 +153,7 @@ impl ModelState {
 
 impl Accumulator for ModelState {
     fn update(&mut self, block: Block<'_>) {
-        let mut summaries = Vec::new();
-        self.measure(block, &mut summaries);
-        self.add(block, summaries.iter());
+        self.update_among(block, 0);
     }
 
     /// Sums meet by what they are of, since two runs may have named their metrics in another order.

@@ -28,6 +28,8 @@ pub struct SetState {
     pub pairs: Vec<Paired>,
     /// Updated on their own, by whoever knows the rows' keys.
     pub segments: Segments,
+    /// For a part of a set: about how many rows the whole has at least, so that this need not be cut finely.
+    pub least_rows: usize,
 }
 
 impl SetState {
@@ -40,7 +42,11 @@ impl SetState {
         if settings.models.len() > 1 {
             let losses = [Loss::Absolute, Loss::Squared].into_iter().chain(settings.ranked_loss);
             for models in settings.targets().into_iter().filter(|models| models.len() > 1) {
-                pairs.extend(losses.clone().map(|loss| Paired::new(loss, models.clone())));
+                pairs.extend(
+                    losses
+                        .clone()
+                        .map(|loss| Paired::new(loss, models.clone(), settings.unranked_loss != Some(loss))),
+                );
             }
         }
         Self {
@@ -49,6 +55,7 @@ impl SetState {
             models: settings.models.iter().map(|_| ModelState::new(settings)).collect(),
             pairs,
             segments: Segments::new(settings),
+            least_rows: 0,
         }
     }
 
@@ -63,7 +70,10 @@ impl SetState {
 
     /// One block for each model. Models with the same actual must get the same rows.
     pub fn update(&mut self, blocks: &[Block<'_>]) {
-        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.update(block));
+        self.models
+            .iter_mut()
+            .zip(blocks)
+            .for_each(|(model, &block)| model.update_among(block, self.least_rows));
         self.pairs.iter_mut().for_each(|paired| paired.update(blocks));
     }
 
@@ -71,12 +81,18 @@ impl SetState {
     /// prediction is NaN or infinite. Otherwise it changes nothing, and says so.
     pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> bool {
         let mut summaries = Vec::with_capacity(blocks.len());
-        self.models.iter().zip(blocks).for_each(|(model, &block)| model.measure(block, &mut summaries));
+        self.models
+            .iter()
+            .zip(blocks)
+            .for_each(|(model, &block)| model.measure(block, self.least_rows, &mut summaries));
         if !summaries.iter().all(|summary| summary.moments.absolute_error.value().is_finite()) {
             return false;
         }
         let mut summaries = summaries.iter();
-        self.models.iter_mut().zip(blocks).for_each(|(model, &block)| model.add(block, &mut summaries));
+        self.models
+            .iter_mut()
+            .zip(blocks)
+            .for_each(|(model, &block)| model.add(block, self.least_rows, &mut summaries));
         self.pairs.iter_mut().for_each(|paired| paired.update(blocks));
         true
     }

@@ -163,7 +163,7 @@ fn challenger(rows: &Rows, part: Range<usize>) -> Vec<f64> {
 #[test]
 fn paired() {
     let of = |rows: &Rows, part: Range<usize>| {
-        let mut paired = Paired::new(Loss::Absolute, vec![0, 1, 2]);
+        let mut paired = Paired::new(Loss::Absolute, vec![0, 1, 2], true);
         let (first, second) = (rows.block().slice(part.clone()), challenger(rows, part.clone()));
         let other = |predicted| {
             Block::new(&rows.actual[part.clone()], predicted)

@@ -90,8 +90,18 @@ class Report:
         return f'<iframe title="Regression report" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __reduce__(self) -> tuple[object, tuple[object, ...]]:
-        return _restore, (self._report.state(), self._options, self._report.input_notes(), self._report.baseline())
+        return _restore, (
+            self._report.state(),
+            self._options,
+            self._report.input_notes(),
+            self._report.baseline(),
+        )
 
 
-def _restore(state: _native.State, options: dict[str, object], input_notes: list[tuple[str, str]], baseline: tuple[str, _native.State] | None) -> Report:
+def _restore(
+    state: _native.State,
+    options: dict[str, object],
+    input_notes: list[tuple[str, str]],
+    baseline: tuple[str, _native.State] | None,
+) -> Report:
     return Report(_native.Report(state, options, input_notes, baseline), options)

@@ -37,7 +37,7 @@ def score(
 
 def _scan(y_true: Values, y_pred: Values, weight: Values | None, options: ScoreOptions) -> _native.State:
     columns = [("y_true", y_true), ("y_pred", y_pred)]
-    
+
     named: dict[str, object] = {**options}
     if weight is not None:
         columns.append(("sample_weight", weight))

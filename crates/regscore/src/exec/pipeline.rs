@@ -119,6 +119,8 @@ struct Ledger<P: Pass> {
     bytes: u64,
     rows: u64,
     error: Option<Error>,
+    /// Threads that wait for a commit. Waking none costs a system call too.
+    sleepers: usize,
 }
 
 struct Pipeline<'a, P: Pass> {
@@ -161,6 +163,7 @@ impl<'a> Executor<'a> {
             bytes: 0,
             rows: 0,
             error: None,
+            sleepers: 0,
         };
         let pipeline = Pipeline {
             pass,
@@ -225,9 +228,12 @@ impl<P: Pass> Pipeline<'_, P> {
     fn wait_for(&self, committed: u64, is_caller: bool) -> bool {
         while self.go_on(is_caller).is_ok() {
             let is_behind = |ledger: &mut Ledger<P>| ledger.committed < committed && ledger.error.is_none();
-            let waited =
-                self.progressed.wait_timeout_while(lock(&self.ledger), Duration::from_millis(50), is_behind);
-            if waited.unwrap_or_else(PoisonError::into_inner).0.committed >= committed {
+            let mut ledger = lock(&self.ledger);
+            ledger.sleepers += 1;
+            let waited = self.progressed.wait_timeout_while(ledger, Duration::from_millis(50), is_behind);
+            let mut ledger = waited.unwrap_or_else(PoisonError::into_inner).0;
+            ledger.sleepers -= 1;
+            if ledger.committed >= committed {
                 return true;
             }
         }
@@ -350,7 +356,9 @@ impl<P: Pass> Pipeline<'_, P> {
             }
             ledger.committed += 1;
         }
-        self.progressed.notify_all();
+        if ledger.sleepers > 0 {
+            self.progressed.notify_all();
+        }
         Ok(())
     }
 

@@ -101,7 +101,12 @@ fn models_in_folders(inputs: &[InputRecord]) -> Option<PooledModels> {
     let mut folders = Vec::new();
     let folder_of =
         |input: &'_ InputRecord| input.name.rsplit_once('/').map_or(0, |(folder, _)| folder.len());
-    for parts in inputs.chunk_by(|a, b| a.name[..folder_of(a)] == b.name[..folder_of(b)]) {
+    let of_folders: Vec<_> =
+        inputs.chunk_by(|a, b| a.name[..folder_of(a)] == b.name[..folder_of(b)]).collect();
+    if of_folders.len() < 2 {
+        return None;
+    }
+    for parts in of_folders {
         let mut folder = InputRecord::new(&parts[0].name[..folder_of(&parts[0])]);
         for (set, actuals) in parts.iter().flat_map(|part| &part.actuals) {
             folder.actuals.entry(set.clone()).or_default().merge(actuals);

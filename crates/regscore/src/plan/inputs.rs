@@ -21,6 +21,8 @@ pub(crate) struct Part {
     pub file: String,
     /// What to call its model, if each input may be one.
     pub model: Option<String>,
+    /// Whether the inputs before it, of its set and model, are many times its size.
+    pub is_one_of_many: bool,
 }
 
 pub(crate) fn parts(options: &ScoreOptions) -> Result<Vec<Part>> {
@@ -52,8 +54,18 @@ pub(crate) fn parts(options: &ScoreOptions) -> Result<Vec<Part>> {
         set: sets.as_ref().map(|sets| sets[index].clone()),
         file: files.next().unwrap_or_default(),
         model: models.next(),
+        is_one_of_many: false,
     };
-    Ok(inputs.iter().enumerate().map(part).collect())
+    let mut parts: Vec<_> = inputs.iter().enumerate().map(part).collect();
+    let mut bytes_before = HashMap::new();
+    for Part { input, set, model, is_one_of_many, .. } in &mut parts {
+        // Smaller files may be little but their schema.
+        let Some(size @ 16_384..) = input.size() else { continue };
+        let before = bytes_before.entry((&*set, &*model)).or_insert(0);
+        *is_one_of_many = *before >= 32 * size;
+        *before += size;
+    }
+    Ok(parts)
 }
 
 /// How many values a Hive key has, over all inputs, if each is a set word; else 0.

@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 
 use regscore_core::gates::Gate;
-use regscore_core::metrics::DEFAULT_METRICS;
+use regscore_core::metrics::{DEFAULT_METRICS, Loss};
 use regscore_core::{Opt, OptionalMetric, Settings, say};
 use regscore_io::{Error, Input, ReadOptions, Result};
 
@@ -91,6 +91,11 @@ impl ScoreOptions {
         };
         if let Some(compared) = report.options.rank.compared_loss() {
             extras.rank_by(compared.loss);
+            // A saved state may be asked for any ranking or baseline later.
+            if report.save.is_none() && report.baseline.is_none() && purpose.part.is_none() {
+                extras.unranked_loss =
+                    Some(if compared.loss == Loss::Absolute { Loss::Squared } else { Loss::Absolute });
+            }
         }
         let (by, conditions) = (request.texts(Opt::By), request.texts(Opt::Where));
         let chunk_factor = if residuals || !by.is_empty() { LONG_CHUNK_FACTOR } else { 1 };

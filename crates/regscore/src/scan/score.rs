@@ -12,6 +12,9 @@ use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, Tally};
 use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals};
 
+/// So many that a batch is one stretch at most.
+const MANY_ROWS: usize = 1 << 20;
+
 struct Score<'a> {
     options: &'a ScoreOptions,
     plan: &'a Plan,
@@ -74,6 +77,10 @@ impl<'a> Pass for Score<'a> {
         let part = &self.plan.parts[binding.part];
         let model = part.model.clone();
         let has_model_column = self.plan.model.and_then(ModelSource::column).is_some();
+        let is_small_share = part.is_one_of_many
+            && binding.set.is_some()
+            && !has_model_column
+            && self.plan.program.conditions.is_empty();
         Stages {
             shaper: Shaper::new(&self.plan.program, &part.file, self.labels),
             tally: self.labels.map(|table| Tally::new(table, model.clone())),
@@ -83,7 +90,12 @@ impl<'a> Pass for Score<'a> {
                 Some(name) if !has_model_column => SetSorter::of_one(SetKey { name, model }),
                 set => SetSorter::new(set, model),
             },
-            accumulate: Accumulate::new(self.plan, self.groupings, self.options.skip_missing),
+            accumulate: Accumulate::new(
+                self.plan,
+                self.groupings,
+                self.options.skip_missing,
+                if is_small_share { MANY_ROWS } else { 0 },
+            ),
             has_named_set: binding.set.is_some(),
             guard: binding.guard,
             filtered: 0,
@@ -130,7 +142,12 @@ impl<'a> Pass for Score<'a> {
         let known_sum = |index: usize| {
             let after = stages.accumulate.sum_of(self.totalled[index])?;
             let before = std::mem::replace(&mut stages.scored_sums[index], after);
-            (after.0 - before.0 == rows.len as u64).then_some(after.1 - before.1)
+            // A row that was skipped for having no actual adds nothing to the actuals.
+            let lacks_only_gaps = rows.kept.is_none()
+                && !self.options.skip_missing
+                && self.totalled[index] == plan.targets[0].actual
+                && self.totalled.len() > 1;
+            (after.0 - before.0 == rows.len as u64 || lacks_only_gaps).then_some(after.1 - before.1)
         };
         stages.totals.take(&rows, &self.totalled, batch.rows_before(), known_sum);
         if !self.fingerprinted.is_empty() {

@@ -22,6 +22,8 @@ pub(crate) struct Accumulate<'p> {
     plan: &'p Plan,
     groupings: &'p Groupings,
     skip_missing: bool,
+    /// About how many rows each set has at least, in all inputs.
+    least_rows: usize,
     sets: Vec<ChunkSet>,
     /// Whether the last batch had rows to skip, so that the next is not tried without the row rules.
     had_gaps: bool,
@@ -30,6 +32,7 @@ pub(crate) struct Accumulate<'p> {
     keys: Vec<Vec<Key>>,
     hashes: Hashes,
     picked_hashes: Vec<u64>,
+    listed: Vec<u32>,
 }
 
 struct ChunkSet {
@@ -56,21 +59,25 @@ struct Share<'a> {
     /// `None` for all of them.
     picked: Option<&'a RowMask>,
     count: usize,
+    /// Their numbers, where they are so few that those are quicker to pick by.
+    listed: Option<&'a [u32]>,
 }
 
 impl<'p> Accumulate<'p> {
-    pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool) -> Self {
+    pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool, least_rows: usize) -> Self {
         let keys = vec![Vec::new(); plan.program.keys.len()];
         Self {
             plan,
             groupings,
             skip_missing,
+            least_rows,
             sets: Vec::new(),
             had_gaps: false,
             numbers: Vec::new(),
             keys,
             hashes: Hashes::new(plan),
             picked_hashes: Vec::new(),
+            listed: Vec::new(),
         }
     }
 
@@ -83,7 +90,8 @@ impl<'p> Accumulate<'p> {
     ) -> Result<(), RowFault> {
         self.hashes.take(self.plan, rows);
         for key in &sorter.sets[self.sets.len()..] {
-            let state = SetState::of(key.clone(), &self.plan.settings);
+            let state =
+                SetState { least_rows: self.least_rows, ..SetState::of(key.clone(), &self.plan.settings) };
             let keeping = self.plan.settings.groups.iter().filter(|group| group.keeps_keys);
             self.sets.push(ChunkSet {
                 state,
@@ -114,7 +122,12 @@ impl<'p> Accumulate<'p> {
         // Bad values are rare, and the sums show one, so they are looked for only then.
         if !self.had_gaps
             && let Some(set) = sizes.iter().position(|&size| size == kept)
-            && self.add(Share { target: index, set, picked: rows.kept, count: kept }, false, rows, describe)
+            && self.add(
+                Share { target: index, set, picked: rows.kept, count: kept, listed: None },
+                false,
+                rows,
+                describe,
+            )
         {
             return Ok(());
         }
@@ -132,7 +145,12 @@ impl<'p> Accumulate<'p> {
             for &(model, _) in &target.models {
                 self.sets[set].state.models[model].skipped += (size - count) as u64;
             }
-            self.add(Share { target: index, set, picked: Some(&picked), count }, true, rows, describe);
+            self.add(
+                Share { target: index, set, picked: Some(&picked), count, listed: None },
+                true,
+                rows,
+                describe,
+            );
         }
         Ok(())
     }
@@ -140,6 +158,9 @@ impl<'p> Accumulate<'p> {
     /// Rows that the row rules have not checked are added only if all prove usable. Says if they were added.
     fn add(&mut self, share: Share<'_>, is_checked: bool, rows: &Rows<'_>, describe: &Describe<'_>) -> bool {
         let (plan, target, set) = (self.plan, &self.plan.targets[share.target], &mut self.sets[share.set]);
+        let sparse = share.picked.filter(|_| share.count < rows.len / 5);
+        let share =
+            Share { listed: sparse.map(|picked| picked.list(share.count, &mut self.listed)), ..share };
         let mut columns: Vec<_> = columns_of(plan, target).map(|id| rows.numbers(id)).collect();
         share.pick_all(&mut columns, &mut self.numbers);
         let weights = columns.get(1 + target.models.len()).copied();
@@ -243,17 +264,28 @@ impl Share<'_> {
         let Some(picked) = self.picked else { return };
         buffers.resize(buffers.len().max(columns.len()), Vec::new());
         for (columns, buffers) in columns.chunks_mut(2).zip(buffers.chunks_mut(2)) {
-            match (columns, buffers) {
-                ([first, second], [into_first, into_second]) => {
-                    [*first, *second] =
-                        picked.pick_together(self.count, [*first, *second], [into_first, into_second])
-                }
-                (last, buffers) => last[0] = picked.pick(self.count, last[0], &mut buffers[0]),
+            if let ([first, second], None) = (&mut *columns, self.listed) {
+                let (into_first, into_second) = buffers.split_at_mut(1);
+                [*first, *second] = picked.pick_together(
+                    self.count,
+                    [*first, *second],
+                    [&mut into_first[0], &mut into_second[0]],
+                );
+            } else {
+                columns
+                    .iter_mut()
+                    .zip(buffers)
+                    .for_each(|(column, buffer)| *column = self.pick(column, buffer));
             }
         }
     }
 
     fn pick<'a, T: bytemuck::Pod>(&self, values: &'a [T], buffer: &'a mut Vec<T>) -> &'a [T] {
-        self.picked.map_or(values, |picked| picked.pick(self.count, values, buffer))
+        let Some(listed) = self.listed else {
+            return self.picked.map_or(values, |picked| picked.pick(self.count, values, buffer));
+        };
+        buffer.clear();
+        buffer.extend(listed.iter().map(|&row| values[row as usize]));
+        buffer
     }
 }

@@ -62,6 +62,23 @@ impl RowMask {
         })
     }
 
+    /// The numbers of these rows, of which there are `count`.
+    pub fn list<'a>(&self, count: usize, buffer: &'a mut Vec<u32>) -> &'a [u32] {
+        buffer.resize(buffer.len().max(count + 64), 0);
+        let mut listed = 0;
+        dispatch!(Level::new(), _ => for (start, mut word) in (0u32..).step_by(64).zip(self.0.iter().copied()) {
+            let ones = word.count_ones() as usize;
+            // Twelve at a time, wanted or not: to stop after the last would be a branch that nothing predicts.
+            for slots in buffer[listed..].as_chunks_mut::<12>().0.iter_mut().take(ones.div_ceil(12)) {
+                for slot in slots {
+                    (*slot, word) = (start + word.trailing_zeros(), word & word.wrapping_sub(1));
+                }
+            }
+            listed += ones;
+        });
+        &buffer[..count]
+    }
+
     /// Each mask gets the rows whose id it is the set of. Other sets' rows go to none.
     pub fn deal(masks: &mut [RowMask], ids: &[u32], set_of_id: &[u32]) {
         for mask in &mut *masks {
@@ -98,14 +115,8 @@ impl RowMask {
     ) -> [&'a [T]; N] {
         let rows = columns[0].len();
         buffers.iter_mut().for_each(|buffer| buffer.resize(buffer.len().max(rows + 64), T::zeroed()));
-        if count < rows / 16 {
-            for (buffer, values) in buffers.iter_mut().zip(columns) {
-                buffer.iter_mut().zip(self.rows()).for_each(|(slot, row)| *slot = values[row]);
-            }
-        } else {
-            let outs = buffers.each_mut().map(|buffer| bytemuck::cast_slice_mut(buffer));
-            dispatch!(Level::new(), simd => compress(simd, &self.0, columns.map(bytemuck::cast_slice), outs));
-        }
+        let outs = buffers.each_mut().map(|buffer| bytemuck::cast_slice_mut(buffer));
+        dispatch!(Level::new(), simd => compress(simd, &self.0, columns.map(bytemuck::cast_slice), outs));
         buffers.map(|buffer| &buffer[..count])
     }
 }

@@ -1,3 +1,4 @@
+use bytemuck::cast_slice;
 use regscore_core::{Opt, say};
 use regscore_io::values::float_text;
 use regscore_io::{Batch, Error, Key, Keys, Slot};
@@ -107,7 +108,7 @@ impl<'a> Rows<'a> {
                     .map(|row| (row, self.domain_error(program, *id, row))),
             );
         }
-        for &id in program.ids.iter().filter(|&&id| self.words(id).contains(&Key::NULL)) {
+        for &id in program.ids.iter().filter(|&&id| cast_slice(self.words(id)).contains(&Key::NULL.0)) {
             let missing = Error::new("the id is missing")
                 .in_column(&program.key(id).name)
                 .hint("Every row needs an id to be matched by.");

@@ -10,6 +10,7 @@ use parquet::basic::Encoding;
 use parquet::column::page::Page;
 use parquet::file::metadata::ColumnChunkMetaData;
 
+use super::dictionary::Dictionary;
 use super::hybrid::{Codes, decode_presence};
 use super::pages::{PageSpan, Pages, miscounted};
 use super::plain::{DecodePlain, PageParts};
@@ -42,7 +43,7 @@ pub(super) struct FlatColumn<T> {
     pages: Pages,
     /// For part of a row group: the start of the column chunk, read if a page needs its dictionary.
     first_page: Option<Pages>,
-    dictionary: Vec<T>,
+    dictionary: Dictionary<T>,
     is_optional: bool,
     null: T,
     /// The bytes of a plain value, if all have the same.
@@ -70,7 +71,7 @@ impl<T: Pod> FlatColumn<T> {
             values: Values::Plain(PageParts::default()),
             pages: Pages::new(file, chunk, span)?,
             first_page: span.map(|_| Pages::new(file, chunk, None)).transpose()?,
-            dictionary: Vec::new(),
+            dictionary: Dictionary::new(PageParts::default(), 0, width),
             is_optional: chunk.column_descr().max_def_level() == 1,
             null,
             width,
@@ -94,7 +95,7 @@ impl<T: Pod> FlatColumn<T> {
         while filled < out.len() {
             filled += self.fill_from_page(&mut out[filled..], plain)?;
         }
-        if is_last && self.reach_rows(plain)? { Err(miscounted()) } else { Ok(()) }
+        if is_last && self.reach_rows()? { Err(miscounted()) } else { Ok(()) }
     }
 
     /// The address of the next stored values.
@@ -106,7 +107,7 @@ impl<T: Pod> FlatColumn<T> {
     }
 
     fn fill_from_page(&mut self, out: &mut [T], plain: &mut DecodePlain<'_, T>) -> Result<usize> {
-        if !self.reach_rows(plain)? {
+        if !self.reach_rows()? {
             return Err(miscounted());
         }
         let count = out.len().min(self.rows - self.done);
@@ -123,9 +124,10 @@ impl<T: Pod> FlatColumn<T> {
         match &mut self.values {
             Values::Plain(bytes) => bytes.decode(out, self.width, plain)?,
             Values::Coded(codes) => {
-                let codes = codes.take(out.len(), &mut self.codes)?;
-                look_up(&self.dictionary, codes, out)
-                    .ok_or_else(|| Error::damaged("a code lies outside its dictionary"))?;
+                // Few enough at a time that the codes stay in the first-level cache.
+                for out in out.chunks_mut(2048) {
+                    self.dictionary.look_up(codes.take(out.len(), &mut self.codes)?, out, plain)?;
+                }
             }
         }
         Ok(())
@@ -148,29 +150,22 @@ impl<T: Pod> FlatColumn<T> {
     }
 
     /// Moves on to a page that has rows left, if there is one.
-    fn reach_rows(&mut self, plain: &mut DecodePlain<'_, T>) -> Result<bool> {
+    fn reach_rows(&mut self) -> Result<bool> {
         while self.done == self.rows {
             self.values = Values::Plain(PageParts::default());
             let mut rest = VecDeque::new();
             let Some(page) = self.pages.next(self.width.map(|_| &mut rest))? else { return Ok(false) };
-            self.start(page, rest, plain)?;
+            self.start(page, rest)?;
         }
         Ok(true)
     }
 
-    fn start(&mut self, page: Page, rest: VecDeque<Bytes>, plain: &mut DecodePlain<'_, T>) -> Result<()> {
+    fn start(&mut self, page: Page, rest: VecDeque<Bytes>) -> Result<()> {
         let (rows, encoding) = (page.num_values() as usize, page.encoding());
         let mut bytes = PageParts { current: page.buffer().clone(), rest };
         let level_bytes = match page {
             Page::DictionaryPage { .. } => {
-                // Grown a block at a time: that spares clearing it first, and trusting its claimed size.
-                let mut block = [self.null; 512];
-                self.dictionary = Vec::with_capacity(rows.min(1 << 18));
-                while self.dictionary.len() < rows {
-                    let block = &mut block[..(rows - self.dictionary.len()).min(512)];
-                    bytes.decode(block, self.width, plain)?;
-                    self.dictionary.extend_from_slice(block);
-                }
+                self.dictionary = Dictionary::new(bytes, rows, self.width);
                 return Ok(());
             }
             Page::DataPage { .. } if !self.is_optional => 0,
@@ -189,7 +184,7 @@ impl<T: Pod> FlatColumn<T> {
                 if let Some(mut pages) = self.first_page.take()
                     && let Some(dictionary @ Page::DictionaryPage { .. }) = pages.next(None)?
                 {
-                    self.start(dictionary, VecDeque::new(), plain)?;
+                    self.start(dictionary, VecDeque::new())?;
                 }
                 Values::Coded(Codes::new(bytes.current)?)
             }
@@ -198,20 +193,6 @@ impl<T: Pod> FlatColumn<T> {
         (self.rows, self.done) = (rows, 0);
         Ok(())
     }
-}
-
-#[inline(never)]
-fn look_up<T: Copy>(dictionary: &[T], codes: &[u32], out: &mut [T]) -> Option<()> {
-    let (groups, rest) = out.as_chunks_mut::<8>();
-    for (group, codes) in groups.iter_mut().zip(codes.as_chunks::<8>().0) {
-        for (slot, &code) in group.iter_mut().zip(codes) {
-            *slot = *dictionary.get(code as usize)?;
-        }
-    }
-    for (slot, &code) in rest.iter_mut().zip(&codes[8 * groups.len()..]) {
-        *slot = *dictionary.get(code as usize)?;
-    }
-    Some(())
 }
 
 /// Spreads `dense` over the rows that have a value. It has 72 entries to spare.

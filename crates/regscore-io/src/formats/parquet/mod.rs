@@ -3,6 +3,7 @@
 
 mod chunks;
 mod column;
+mod dictionary;
 mod fallback;
 mod file;
 mod footer;

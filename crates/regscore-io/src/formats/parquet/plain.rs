@@ -14,7 +14,7 @@ fn short() -> Error {
 }
 
 /// What is left of a page. It comes in several parts only where its values are of one width.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct PageParts {
     pub current: Bytes,
     pub rest: VecDeque<Bytes>,
