@@ -6,8 +6,8 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use regscore::core::accumulators::summarise;
 use regscore::core::accumulators::{Grid, Paired, PredictionBins, ResidualHistogram, Worst};
 use regscore::core::kernels::Level;
-use regscore::core::metrics::OPTIONAL_METRICS;
-use regscore::core::{Accumulator, ModelState, Moments, Settings, Summary};
+use regscore::core::metrics::{Loss, OPTIONAL_METRICS};
+use regscore::core::{Accumulator, Block, ModelState, Moments, Settings, Summary};
 use regscore_benches::{Sample, one_model};
 
 const ROWS: usize = 1 << 14;
@@ -29,9 +29,9 @@ fn accumulators(criterion: &mut Criterion) {
     bench!("bins", PredictionBins, plain);
     bench!("histogram", ResidualHistogram, plain);
     bench!("grid", Grid, plain);
-    let mut paired = Paired::default();
+    let mut paired = Paired::new(Loss::Squared, vec![0, 1], true);
     group.bench_function("paired", |bencher| {
-        bencher.iter(|| paired.update(black_box(plain), &sample.weights))
+        bencher.iter(|| paired.update(black_box(&[plain, Block::new(&sample.actual, &sample.weights)])))
     });
     group.bench_function("worst 10", |bencher| {
         bencher.iter(|| Worst::new(10).update(black_box(plain), |row| (row as u64, Vec::new())))

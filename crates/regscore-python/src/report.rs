@@ -22,11 +22,11 @@ impl Report {
         state: &Bound<'_, State>,
         options: Options<'_>,
         input_notes: Vec<(String, String)>,
-        baseline: Option<(String, State)>,
+        baseline: Option<(String, PyRef<'_, State>)>,
     ) -> PyResult<Self> {
         let (py, mut merge, state) = (state.py(), options.merge()?, state.borrow().state.clone());
         if let Some((name, earlier)) = baseline {
-            merge = merge.baseline_state(name, earlier.state);
+            merge = merge.baseline_state(name, earlier.state.clone());
         }
         let mut outcome = Call::new().run(py, || merge.report(state))?;
         for (key, message) in input_notes {

@@ -65,7 +65,7 @@ def run_examples(blocks, **names):
 
 
 def long_table(rows=1000):
-    """Three models whose errors differ by a factor alone, so that only a paired test tells two of them apart."""
+    """Three models whose errors differ by a factor alone, so that it takes a paired test to rank them."""
     rng = np.random.default_rng(0)
     y, error = rng.normal(50, 9, rows), rng.normal(size=rows)
     return {

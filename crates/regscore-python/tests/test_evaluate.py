@@ -164,7 +164,7 @@ def test_file_errors_are_the_systems(tmp_path):
         ({"threads": 0}, RegscoreError, "threads=.*1 or more"),
         ({"margin": 5}, RegscoreError, "margin="),
         ({"split": "cut", "no_split": True}, RegscoreError, "not both"),
-        ({"on": "id"}, RegscoreError, "need labels="),
+        ({"on": "id"}, RegscoreError, "labels="),
         ({"labels": TRAIN}, RegscoreError, "Add on=COL"),
         ({"labels": []}, RegscoreError, "labels is an empty list"),
         ({"by": [1]}, TypeError, "by= takes a string"),

@@ -164,7 +164,7 @@ def test_timestamps_filters_and_functions(spark, evaluate):
 def test_models_in_different_partitions_are_not_pooled(spark, evaluate):
     columns = ["id % 40 as actual", "id as pred", "if(id < 40, 'forest', 'net') as model"]
     frame = spark.range(80, numPartitions=3).selectExpr(*columns)
-    with pytest.raises(RegscoreError, match="by='model'"):
+    with pytest.raises(RegscoreError, match="model='model'"):
         evaluate(frame)
     assert evaluate(test=frame, where="model=net").result().mae == 40
 

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::thresholds::{GAP_RATIO, Z_95};
+use super::thresholds::{FAR_WORSE, Z_95};
 use super::{Difference, ResultId, Subject, keyed_enum};
 use crate::losses::Loss;
 use crate::metrics::ComparedLoss;
@@ -60,7 +60,7 @@ pub(crate) fn compare(
         Some([low, _]) if low > 0.0 => Standing::Worse,
         _ => Standing::Inconclusive,
     };
-    let is_far = after >= before * if *loss == Loss::Squared { GAP_RATIO * GAP_RATIO } else { GAP_RATIO };
+    let is_far = after >= before * if *loss == Loss::Squared { FAR_WORSE * FAR_WORSE } else { FAR_WORSE };
     let finite = |value: f64| value.is_finite().then_some(value);
     Comparison {
         result: challenger.id,

@@ -2,7 +2,7 @@
 //! share, which an unpaired test would take for noise.
 
 use super::thresholds::Z_95;
-use super::{Dependence, StandardError, Subject};
+use super::{StandardError, Subject};
 use crate::accumulators::{Clusters, few_and_long};
 use crate::losses::Loss;
 
@@ -72,19 +72,26 @@ impl Contest<'_> {
         };
         let by_order = stretches.as_ref().and_then(|[old, new]| self.among(old, new));
         let narrow = by_row.or(by_order).or(in_groups)?;
-        let honest = match (&old.dependence, &new.dependence, in_groups) {
-            (_, _, Some(in_groups)) => narrow.or_wider(in_groups),
-            (Dependence::Independent, Dependence::Independent, _) => narrow,
-            (Dependence::Stretches(_), Dependence::Stretches(_), _) if by_order.is_some() => {
-                let [old, new] = stretches?.each_ref().map(few_and_long);
-                narrow.widened_by_stretches(&old, &self.differences(&old, &new)?)
-            }
-            // The two have their rows in other orders, so the difference is taken to depend as their own errors do.
-            _ => [old, new]
+        let has_groups = |subject: &Subject<'_>| !subject.dependence.groups.is_empty();
+        let mut honest = narrow.or_wider(in_groups.unwrap_or(narrow));
+        if let Some([old_stretches, new_stretches]) = stretches.filter(|_| by_order.is_some())
+            && old.dependence.stretches.is_some()
+            && new.dependence.stretches.is_some()
+        {
+            let [before, after] = [&old_stretches, &new_stretches].map(few_and_long);
+            honest = honest.widened_by_stretches(
+                &before,
+                &self.differences(&before, &after)?,
+                in_groups.is_some(),
+            );
+        }
+        // Where the two have other clusters, the difference is taken to depend as their own errors do.
+        if in_groups.is_none() && (by_order.is_none() || has_groups(old) || has_groups(new)) {
+            honest = [old, new]
                 .map(|subject| self.inflated(narrow, subject))
                 .into_iter()
-                .fold(narrow, StandardError::or_wider),
-        };
+                .fold(honest, StandardError::or_wider);
+        }
         Some([narrow, honest])
     }
 
@@ -108,11 +115,7 @@ impl Contest<'_> {
 
     /// The widest, if both have the same groups.
     fn in_groups(&self) -> Option<StandardError> {
-        let (Dependence::Groups(old), Dependence::Groups(new)) =
-            (&self.baseline.dependence, &self.challenger.dependence)
-        else {
-            return None;
-        };
+        let (old, new) = (&self.baseline.dependence.groups, &self.challenger.dependence.groups);
         let of_column = |&(_, new): &(&str, &Clusters)| old.iter().find_map(|(_, old)| self.among(old, new));
         new.iter().map(of_column).collect::<Option<Vec<_>>>()?.into_iter().reduce(StandardError::or_wider)
     }

@@ -2,7 +2,7 @@
 
 use distrs::{Normal, StudentsT};
 
-use super::thresholds::{Z_95, Z_CLEAR, Z_DEPENDENT};
+use super::thresholds::{BEYOND_GROUPS, Z_95, Z_CLEAR, Z_DEPENDENT};
 use crate::accumulators::Clusters;
 use crate::accumulators::clusters::WEIGHT;
 
@@ -15,12 +15,12 @@ pub struct StandardError {
 }
 
 /// What is known of how the rows of one result hang together.
-pub(crate) enum Dependence<'a> {
-    Independent,
-    /// Neighbours may err alike.
-    Stretches(Clusters),
+#[derive(Default)]
+pub(crate) struct Dependence<'a> {
     /// Each of some columns, with its clusters.
-    Groups(Vec<(&'a str, &'a Clusters)>),
+    pub groups: Vec<(&'a str, &'a Clusters)>,
+    /// Unless the order of the rows means nothing.
+    pub stretches: Option<Clusters>,
 }
 
 impl StandardError {
@@ -54,14 +54,19 @@ impl StandardError {
     }
 
     /// An undefined one stays so.
-    pub(crate) fn or_wider(self, other: Self) -> Self {
+    pub fn or_wider(self, other: Self) -> Self {
         if other.reach(Z_95) > self.reach(Z_95) { other } else { self }
     }
 
     /// Of a weighted mean, from the total of its terms in each cluster.
     pub(crate) fn among(clusters: &Clusters, totals: &[f64]) -> Self {
+        Self::of_deviations(&deviations(clusters, totals))
+    }
+
+    /// Of a mean, from how far each cluster moves it and that cluster's share of the weight.
+    pub fn of_deviations(deviations: &[(f64, f64)]) -> Self {
         let (mut variance, mut squared_shares) = (0.0, 0.0);
-        for (deviation, share) in deviations(clusters, totals) {
+        for (deviation, share) in deviations {
             // A large cluster draws the mean to itself, and so seems to stray less than it does.
             variance += deviation * deviation / (1.0 - share).max(1e-9);
             squared_shares += share * share;
@@ -70,9 +75,10 @@ impl StandardError {
     }
 
     /// So few stretches give a rough figure, which is used only where it shows that rows depend.
-    pub(crate) fn widened_by_stretches(self, stretches: &Clusters, totals: &[f64]) -> Self {
+    /// Beside groups, it must show far more than those do, such as a drift that all of them share.
+    pub(crate) fn widened_by_stretches(self, stretches: &Clusters, totals: &[f64], has_groups: bool) -> Self {
         let among = Self::among(stretches, totals);
-        if !among.exceeds(self) {
+        if !among.exceeds(self) || (has_groups && among.size < BEYOND_GROUPS * self.size) {
             return self;
         }
         // A group or a slow swing lies across the cut between two stretches.
@@ -82,7 +88,7 @@ impl StandardError {
 
     /// Whether clusters that give this differ by more than independent rows would: χ², in
     /// Wilson and Hilferty's form.
-    fn exceeds(self, independent: Self) -> bool {
+    pub fn exceeds(self, independent: Self) -> bool {
         let spread = 2.0 / (9.0 * self.degrees);
         (self.size / independent.size).powi(2) > (1.0 - spread + Z_DEPENDENT * spread.sqrt()).powi(3)
     }
@@ -106,14 +112,16 @@ impl Dependence<'_> {
         totals: impl Fn(&Clusters) -> Option<Vec<f64>>,
     ) -> StandardError {
         let among = |clusters| Some(StandardError::among(clusters, &totals(clusters)?));
-        match self {
-            Self::Independent => independent,
-            Self::Stretches(stretches) => totals(stretches)
-                .map_or(independent, |totals| independent.widened_by_stretches(stretches, &totals)),
-            Self::Groups(groups) => groups
-                .iter()
-                .filter_map(|(_, clusters)| among(clusters))
-                .fold(independent, StandardError::or_wider),
+        let in_groups = self
+            .groups
+            .iter()
+            .filter_map(|(_, clusters)| among(clusters))
+            .fold(independent, StandardError::or_wider);
+        match self.stretches.as_ref().and_then(|stretches| Some((stretches, totals(stretches)?))) {
+            Some((stretches, totals)) => {
+                in_groups.widened_by_stretches(stretches, &totals, !self.groups.is_empty())
+            }
+            None => in_groups,
         }
     }
 }

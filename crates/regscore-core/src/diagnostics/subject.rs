@@ -35,15 +35,13 @@ impl<'a> Subject<'a> {
             set,
             column,
             is_independent,
-            dependence: Dependence::Independent,
+            dependence: Dependence::default(),
             estimates: narrow,
             narrow_estimates: narrow,
         };
-        let groups = subject.groups(keys);
-        if !groups.is_empty() {
-            subject.dependence = Dependence::Groups(groups);
-        } else if subject.has_stretches() && !is_independent && !subject.is_sorted() {
-            subject.dependence = Dependence::Stretches(few_and_long(&subject.model().stretches.clusters));
+        subject.dependence.groups = subject.groups(keys);
+        if subject.has_stretches() && !is_independent && !subject.is_sorted() {
+            subject.dependence.stretches = Some(few_and_long(&subject.model().stretches.clusters));
         }
         if subject.has_stretches() {
             subject.estimates = narrow.allowing_for(&subject.model().summary, &subject.dependence);

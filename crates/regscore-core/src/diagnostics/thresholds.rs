@@ -45,6 +45,10 @@ pub const GROUPS: std::ops::RangeInclusive<usize> = 3..=10;
 
 /// Stretches count as dependent where they differ by this much more than expected: 5%, one-sided.
 pub const Z_DEPENDENT: f64 = 1.645;
+/// Beside groups, their standard error must also be this many times that of the groups.
+pub const BEYOND_GROUPS: f64 = 2.0;
+/// An error this many times the baseline's fails the gate `worse` if independent rows would show it.
+pub const FAR_WORSE: f64 = 1.1;
 /// The most runs in which any of some equal models is called worse than the best.
 pub const FALSE_WINNERS: f64 = 0.05;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::{Bound, Limit, Over, Quantity};
 use crate::advice::Message;
 use crate::report::{Measurement, Segment, SetResult};
+use crate::settings::is_same_name;
 use crate::wording::{count, counted, percent, significant};
 use crate::{Opt, Report, say};
 
@@ -44,9 +45,7 @@ impl<'a> Source<'a> {
             })?),
             _ => None,
         };
-        if bound.over != Over::Set && report.settings.by.is_empty() {
-            return Err(say!("a state was saved without ", Opt::By));
-        }
+
         Ok(Self { bound, report, result, measured })
     }
 
@@ -77,12 +76,20 @@ impl<'a> Source<'a> {
     }
 }
 
+fn has_same_segments(report: &Report, other: &Report) -> bool {
+    let (mine, theirs) = (&report.settings.by, &other.settings.by);
+    mine.len() == theirs.len() && mine.iter().zip(theirs).all(|(mine, theirs)| is_same_name(mine, theirs))
+}
+
 impl Bound {
     /// An error says why it would check nothing.
     pub(super) fn judge(&self, report: &Report, result: &SetResult) -> Result<Judgement, Message> {
         let own = Source::new(self, report, result)?;
         let baseline = match (self.limit, report.baseline_of(result)) {
             (Limit::Fixed(_), _) => None,
+            (_, Some((earlier, _))) if self.over != Over::Set && !has_same_segments(report, earlier) => {
+                return Err(say!("the baseline was not saved with the same ", Opt::By));
+            }
             (_, Some((report, result))) => Some(Source::new(self, report, result)?),
             (_, None) => return Err(say!(format!("{} on {} has no baseline", result.predicted, result.set))),
         };
@@ -106,6 +113,10 @@ impl Bound {
     }
 
     fn holds(&self, value: f64, limit: f64) -> bool {
+        // The same rows in another order differ in the last digits.
+        let is_baseline =
+            matches!(self.limit, Limit::Baseline { .. }) && (value - limit).abs() <= 1e-12 * limit.abs();
+        let value = if is_baseline { limit } else { value };
         match self.operator {
             "<=" => value <= limit,
             ">=" => value >= limit,
@@ -195,7 +206,9 @@ impl Bound {
     fn way_to_show(&self, value: f64, limit: f64) -> impl Fn(f64) -> String {
         let is_count = matches!(self.quantity, Quantity::Count(_));
         let show = if self.in_percent { percent } else { significant };
-        let digits = (4..17).find(|&digits| value == limit || show(value, digits) != show(limit, digits));
+        let digits = (4..17).find(|&digits| {
+            (value - limit).abs() <= 1e-15 * limit.abs() || show(value, digits) != show(limit, digits)
+        });
         move |number| if is_count { count(number as u64) } else { show(number, digits.unwrap_or(17)) }
     }
 }

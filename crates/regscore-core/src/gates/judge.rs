@@ -27,12 +27,10 @@ impl Gate {
             let (gate, set) = (self.text.clone(), set.to_string());
             outcomes.push(GateResult { result, gate, set, actual, predicted, held, value, message });
         };
-        // The first model is its own baseline, so it can't be worse.
+        // The first model is its own baseline, so there is nothing to hold it to.
         let is_exempt = |result: &SetResult| {
             report.is_named_baseline(result)
-                || (self.test == Check::Worse
-                    && report.earlier.is_none()
-                    && report.baseline_of(result).is_none())
+                || (self.needs_baseline() && report.earlier.is_none() && report.baseline_of(result).is_none())
         };
         for result in
             report.results.iter().filter(|result| self.covers(&result.set, report) && !is_exempt(result))
@@ -90,7 +88,10 @@ impl Gate {
             Check::Finding(FindingKind::Overlap) => {
                 let shared: u64 = result.overlap.iter().map(|overlap| overlap.in_training).sum();
                 let message = format!("{} also in training", counted(shared, "group"));
-                Judgement { held: shared == 0, value: Some(shared as f64), message }
+                match result.overlap.iter().find(|overlap| overlap.groups == 0) {
+                    Some(empty) => Judgement::failed(format!("{} has no value in this set", empty.column)),
+                    None => Judgement { held: shared == 0, value: Some(shared as f64), message },
+                }
             }
             Check::Finding(_) if !result.estimates.has_enough_rows() => {
                 Judgement::failed(format!("it can't be checked on under {MIN_ROWS} rows"))
@@ -139,7 +140,8 @@ impl Gate {
             }
             _ if change.interval.is_none() => {
                 return Judgement::failed(format!(
-                    "it can't be tested: that takes {MIN_ROWS} rows, and states saved with this ranking"
+                    "it can't be tested: that takes {MIN_ROWS} rows, and any states saved with {}",
+                    report.options.spelling.mention(&Opt::Rank.with_text(&*report.options.rank.metric().key))
                 ));
             }
             _ if change.points_to_worse => "inconclusive, and the numbers point to worse",

@@ -78,6 +78,10 @@ impl Gate {
         }
     }
 
+    fn needs_baseline(&self) -> bool {
+        matches!(self.test, Check::Worse | Check::Bound(Bound { limit: Limit::Baseline { .. }, .. }))
+    }
+
     pub fn needs_residuals(&self) -> bool {
         matches!(self.test, Check::Finding(kind) if kind.needs_residuals())
     }

@@ -6,9 +6,7 @@ use super::{
 };
 use crate::accumulators::Bin;
 use crate::diagnostics::thresholds::{GROUPS, ROWS_A_GROUP};
-use crate::diagnostics::{
-    Dependence, Estimates, Finding, Overlap, Subject, judge, overall_findings, residual_findings,
-};
+use crate::diagnostics::{Estimates, Finding, Overlap, Subject, judge, overall_findings, residual_findings};
 use crate::metrics::{DEFAULT_METRICS, Formula};
 use crate::sets::is_set_word;
 use crate::{ModelState, Settings, State};
@@ -88,17 +86,18 @@ fn findings(
 
 fn uncertainty(subject: &Subject<'_>) -> Uncertainty {
     let independent_rows = subject.estimates.independent_rows(&subject.narrow_estimates);
-    let (method, groups) = match &subject.dependence {
-        Dependence::Groups(groups) => {
-            ("groups", groups.iter().map(|(column, _)| column.to_string()).collect())
-        }
-        Dependence::Stretches(_) if independent_rows < subject.estimates.effective_rows => {
-            ("stretches", Vec::new())
-        }
-        _ if subject.assumes_independence() => ("assumed_independent", Vec::new()),
-        _ => ("independent", Vec::new()),
+    let groups: Vec<_> = subject.dependence.groups.iter().map(|(column, _)| column.to_string()).collect();
+    let method = if !groups.is_empty() {
+        "groups"
+    } else if independent_rows < subject.estimates.effective_rows {
+        "stretches"
+    } else if subject.assumes_independence() {
+        "assumed_independent"
+    } else {
+        "independent"
     };
-    Uncertainty { method, groups, independent_rows: independent_rows.round() }
+    let order_matters = subject.dependence.stretches.is_some();
+    Uncertainty { method, groups, independent_rows: independent_rows.round(), order_matters }
 }
 
 fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
@@ -118,6 +117,7 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
     }
     SetResult {
         id: *id,
+        place: (set.key(), subject.column),
         set: set.name.clone(),
         actual: subject.names.actual.clone(),
         predicted: subject.names.predicted.clone(),

@@ -99,6 +99,16 @@ impl Report {
         (self.earlier.is_some() || model != result.id.model).then(|| (report, &set[model]))
     }
 
+    /// As far as their number and the actuals' mean and SD show.
+    pub fn has_other_rows_than_baseline(&self, result: &SetResult) -> bool {
+        self.baseline_of(result).is_some_and(|(_, baseline)| {
+            let (now, before) = (&result.estimates, &baseline.estimates);
+            let moved =
+                (now.actual_mean - before.actual_mean).abs() + (now.actual_sd - before.actual_sd).abs();
+            result.rows != baseline.rows || moved > 1e-6 * (now.actual_mean.abs() + now.actual_sd)
+        })
+    }
+
     /// Whether the user named this model as the baseline.
     pub fn is_named_baseline(&self, result: &SetResult) -> bool {
         matches!(&self.options.baseline, Some(Baseline::Model(name)) if is_same_name(name, &result.predicted))

@@ -24,7 +24,7 @@ use crate::advice::{Methods, Spelling};
 pub use crate::diagnostics::ResultId;
 use crate::diagnostics::{Comparison, Estimates, Finding, FindingKind, Overlap, Ranking, Verdict};
 use crate::metrics::{Formula, NamedMetric, OfMoments};
-use crate::{Filtered, Metric, Settings, Unmatched, Value};
+use crate::{Filtered, Metric, SetKey, Settings, Unmatched, Value};
 
 /// Choices that don't change what is accumulated, so they can be made anew for a saved state.
 #[derive(Clone, Debug)]
@@ -99,6 +99,8 @@ pub struct Report {
 #[non_exhaustive]
 pub struct SetResult {
     pub id: ResultId,
+    /// Where the state has it: its set, and its place among that set's models.
+    pub place: (SetKey, usize),
     pub set: String,
     pub actual: String,
     pub predicted: String,
@@ -133,6 +135,9 @@ pub struct Uncertainty {
     pub groups: Vec<String>,
     /// How many independent rows its rows are worth.
     pub independent_rows: f64,
+    /// False where the rows are sorted, or said to be independent.
+    #[serde(skip)]
+    pub order_matters: bool,
 }
 
 #[derive(Clone, Debug)]

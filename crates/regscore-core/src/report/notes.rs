@@ -81,7 +81,7 @@ pub(super) fn of(report: &Report, state: &State, subjects: &[Vec<Subject<'_>>]) 
         _ => {}
     }
     notes.extend(on_dependence(report));
-    notes.extend(on_pairing(report));
+    notes.extend(on_baseline_rows(report).or_else(|| on_pairing(report)));
     for (result, subject) in report.results.iter().zip(subjects.iter().flatten()) {
         let known = notes.len();
         on_result(report, result, &mut notes);
@@ -124,9 +124,31 @@ fn on_dependence(report: &Report) -> Option<Note> {
             Opt::Independent,
             " is more exact."
         ),
+        groups if result.estimates.ln_mae_error.degrees < 8.0 => say!(
+            format!(
+                "The intervals allow for groups by {}, and are wide since there are few. ",
+                listed(groups, 4)
+            ),
+            Opt::Independent,
+            " takes each row by itself."
+        ),
         groups => say!(format!("The intervals allow for groups by {}: {worth}.", listed(groups, 4))),
     };
     Some(Note::new(NoteKind::DependentRows, advice.spelled(report.options.spelling)))
+}
+
+fn on_baseline_rows(report: &Report) -> Option<Note> {
+    let result = report
+        .held_out()
+        .flatten()
+        .find(|result| report.earlier.is_some() && report.has_other_rows_than_baseline(result))?;
+    let message = format!(
+        "The baseline has other rows{}: {} against {} here. So the test is unpaired, and easier rows may pass for a better model.",
+        place(report, result),
+        count(report.baseline_of(result)?.1.rows),
+        count(result.rows),
+    );
+    Some(Note::new(NoteKind::OtherRows, message))
 }
 
 fn on_pairing(report: &Report) -> Option<Note> {

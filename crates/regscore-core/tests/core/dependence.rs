@@ -130,8 +130,8 @@ fn independent_rows_keep_their_width() {
 fn sorted_rows_are_not_dependent() {
     assert_rates("over 5% wider, sorted rows", 0.0..=0.0, |rng| {
         let mut rows = prices(rng);
-        let orders: [fn(&(f64, f64)) -> f64; 2] = [|row| row.0, |row| -row.1];
-        orders.map(|place| {
+        [true, false].map(|by_actual| {
+            let place = |row: &(f64, f64)| if by_actual { row.0 } else { -row.1 };
             rows.sort_by(|a, b| place(a).total_cmp(&place(b)));
             width(&Rows::from_fn(rows.len(), |row| rows[row])) > 1.05
         })
@@ -210,4 +210,13 @@ fn doubt_opens_no_gate() {
         (0..3200).map(|row| calm.predicted[row] + if row < 200 { 20.0 } else { 0.0 }).collect();
     let report = two_models(&calm, &worse, &ReportOptions::default());
     assert!(report.comparisons[1].outcome == Standing::Inconclusive && fails(&report, "worse"));
+}
+
+#[test]
+fn groups_do_not_hide_a_drift_that_all_of_them_share() {
+    let in_turns: Vec<_> = (0..2000).map(|row| row % 50).collect();
+    assert_rates("false winner, AR 0.9, groups named", 0.0..=8.0, |rng| {
+        let errors = [0, 1].map(|_| autocorrelated(rng, 2000, 0.9));
+        has_loser(&contest(rng, &errors, &in_turns))
+    });
 }

@@ -65,7 +65,8 @@ def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[Mer
 
     Each is a file that `save=` wrote, a folder or glob of them, or a list of those. The keywords are
     `allow_repeats`, `no_split`, `train_value`, `features`, `min_rows`, `model`, `rank`, `baseline`,
-    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html` and `save`; all else comes from the states.
+    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html` and `save`; all else comes from
+    the states.
     """
     check_keywords("merge", options, MergeOptions.__annotations__)
     paths = [os.fsdecode(path) for given in states for path in listed(given, "states")]

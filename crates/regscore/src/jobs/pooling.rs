@@ -7,7 +7,7 @@ use regscore_core::accumulators::Actuals;
 use regscore_core::advice::Proposal;
 use regscore_core::report::{Note, NoteKind};
 use regscore_core::wording::listed;
-use regscore_core::{Accumulator, InputRecord, ModelValue, Moments, Opt, SetKey, State, say};
+use regscore_core::{Accumulator, InputRecord, ModelValue, Moments, Opt, SetKey, Settings, State, say};
 use regscore_io::{Error, Result};
 
 use crate::request::{ReportChoices, ScoreOptions};
@@ -28,7 +28,7 @@ pub(super) struct PooledModels {
 pub(super) fn as_note_if(
     is_allowed: bool,
     pooled: Option<PooledModels>,
-    choices: &ReportChoices,
+    (choices, settings): (&ReportChoices, &Settings),
 ) -> Result<Vec<Note>> {
     let Some(PooledModels { names, column, file }) = pooled else { return Ok(Vec::new()) };
     let apart = Opt::Model.with_text(column);
@@ -43,11 +43,15 @@ pub(super) fn as_note_if(
         );
         return Ok(vec![Note::new(NoteKind::PooledModels, advice.spelled(choices.options.spelling))]);
     }
-    let error = same_actuals(names).hint(say!("Rank them: ", Proposal::adding([apart]))).hint(say!(
-        "Or pool them with ",
-        Opt::NoSplit,
-        "."
-    ));
+    let advice = match settings.model_column {
+        Some(_) => say!(
+            "They have one value of ",
+            Opt::Model,
+            ". Give each a name of its own, or leave out all but one."
+        ),
+        None => say!("Rank them: ", Proposal::adding([apart])),
+    };
+    let error = same_actuals(names).hint(advice).hint(say!("Or pool them with ", Opt::NoSplit, "."));
     Err(match file {
         Some(file) => error.in_file(&file),
         None => error,

@@ -26,7 +26,8 @@ pub(crate) fn report_on(mut state: State, choices: &ReportChoices) -> Result<Out
     let outputs = Outputs::check(choices, [], [])?;
     let segments_are_models =
         state.model_values.keys().any(|value| state.settings.by.contains(&value.column));
-    let notes = pooling::as_note_if(segments_are_models, pooling::models_in_columns(&mut state), choices)?;
+    let pooled = pooling::models_in_columns(&mut state);
+    let notes = pooling::as_note_if(segments_are_models, pooled, (choices, &state.settings))?;
     conclude(state, choices, baseline::resolve(choices, &[])?, notes, outputs)
 }
 

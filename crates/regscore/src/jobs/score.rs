@@ -32,7 +32,7 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
     check_rows(options, &state).map_err(|error| hints.into_iter().fold(error, Error::hint))?;
     let in_columns = pooling::models_in_columns(&mut state);
     let pooled = pooling::models_in_inputs(&state, &scanned.digests, options)?.or(in_columns);
-    let mut notes = pooling::as_note_if(segments_are_models, pooled, &options.report)?;
+    let mut notes = pooling::as_note_if(segments_are_models, pooled, (&options.report, &state.settings))?;
     let empty_files: Vec<_> =
         options.all_inputs().filter(|input| input.size() == Some(0)).map(Input::name).collect();
     if !empty_files.is_empty() {

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use regscore_core::accumulators::{Actuals, DistinctKeys, row_digest};
 use regscore_core::kernels::all_positive;
+use regscore_core::wire::fingerprint::key_hash;
 use regscore_core::{Accumulator, Block, SetState};
 use regscore_io::{Key, Result};
 
@@ -192,7 +193,8 @@ impl<'p> Accumulate<'p> {
                 set.state.models[model].by_group[index].add_by_hash(blocks[model], hashes);
             }
             if let Some(keys) = set.group_keys.get_mut(index) {
-                keys.extend(hashes.iter().copied());
+                // A missing value is no group that two sets could share.
+                keys.extend(hashes.iter().copied().filter(|&hash| hash != key_hash(Key::NULL.0)));
             }
         }
         let ids = self.hashes.ids.as_ref().map(|ids| share.pick(ids, &mut self.picked_hashes));

@@ -207,6 +207,13 @@ fn gates_against_an_earlier_state() {
     let comment = sandbox.run("new.csv --baseline old.state --fail-on worse --format markdown").stdout;
     assert!(comment.starts_with("### Gates failed") && comment.contains("(+3.0%)"), "{comment}");
 
+    let easier = sandbox.run("new.csv --where id<300 --baseline old.state --format markdown");
+    assert!(
+        easier.stderr.contains("warning: The baseline has other rows: 600 against 300"),
+        "{}",
+        easier.stderr
+    );
+    sandbox.refuses("new.csv --by id --baseline old.state --require each(mae)<=baseline", &["the same --by"]);
     sandbox.refuses("--test new.csv --baseline old.state", &["no set called \"test\""]);
     sandbox.refuses("new.csv -y id --baseline old.state", &["its actuals are \"y_true\""]);
     sandbox.refuses("new.csv -w id --baseline old.state", &["no weights"]);
@@ -250,5 +257,9 @@ fn groups_that_are_also_in_training() {
     sandbox.report("--train a.csv --group store --save a.state");
     sandbox.report("--test b.csv --group store --save b.state");
     assert_eq!(sandbox.report("merge a.state b.state")["results"][1]["overlap"], overlap);
+    [("a.csv", 0), ("c.csv", 20)]
+        .into_iter()
+        .for_each(|(name, first)| sandbox.write(name, stores(first, "store") + ",5,6\n"));
+    assert_eq!(status("c.csv"), Some(0), "a missing value is no shared group");
     sandbox.refuses("--train a.csv --test b.csv --fail-on overlap", &["--group"]);
 }

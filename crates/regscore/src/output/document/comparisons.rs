@@ -68,7 +68,13 @@ fn tone(outcome: Standing) -> Tone {
 }
 
 fn change(share: f64) -> String {
-    if share.is_finite() { signed(share, |share| percent(share, 2)) } else { UNDEFINED.into() }
+    if share.abs() < 1e-12 {
+        "0%".into()
+    } else if share.is_finite() {
+        signed(share, |share| percent(share, 2))
+    } else {
+        UNDEFINED.into()
+    }
 }
 
 /// In the ranking metric, of which the comparison is the test.
@@ -79,13 +85,15 @@ fn headline(report: &Report, names: &Names, comparison: &Comparison) -> Option<E
         Standing::Better => "Better than",
         Standing::Worse => "Worse than",
         Standing::Equivalent => "Equivalent to",
+        Standing::Inconclusive if comparison.interval.is_none() => "Not tested against",
         Standing::Inconclusive => "No clear change from",
     };
     let title = format!("{relation} {}{}", Names::short(&comparison.baseline), names.suffix_of(result));
     let (label, unit) = (&rank.metric().label, rank.metric().unit);
     let share =
         if unit == Unit::Score { String::new() } else { format!(" ({})", change(now / before - 1.0)) };
-    let text = format!("{label} went from {} to {}{share}.", in_unit(before, unit), in_unit(now, unit));
+    let rows = if report.has_other_rows_than_baseline(result) { ", on other rows" } else { "" };
+    let text = format!("{label} went from {} to {}{share}{rows}.", in_unit(before, unit), in_unit(now, unit));
     let tone = if tone(comparison.outcome) == Tone::Plain { Tone::Strong } else { tone(comparison.outcome) };
     Some(Element::callout(tone, &title, &text))
 }

@@ -1,10 +1,10 @@
 //! Which model wins on the rows that were held out: a sentence, and a line for each model.
 
-use regscore_core::Report;
 use regscore_core::diagnostics::{AgainstBest, RankedModel, Ranking, VerdictKind};
-use regscore_core::metrics::{Direction, Unit};
+use regscore_core::metrics::{Direction, Loss, Unit};
 use regscore_core::report::SetResult;
 use regscore_core::wording::{count, in_unit, listed, percent, significant};
+use regscore_core::{Opt, Report};
 
 use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
 use crate::output::numbers::{UNDEFINED, signed, trimmed};
@@ -29,12 +29,20 @@ pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<El
         .iter()
         .flat_map(|ranking| &ranking.models)
         .any(|model| model.against_best == AgainstBest::Equivalent);
+    let is_any_untested =
+        rankings.iter().flat_map(|ranking| &ranking.models[1..]).any(|model| model.paired.is_none());
     let rank = &report.options.rank;
     match rank.compared_loss() {
         None if !rankings.is_empty() => elements.push(Element::remark(&format!(
             "The gaps are not tested, since {} is no mean of each row's loss.",
             rank.metric().label
         ))),
+        Some(compared) if is_any_untested && !matches!(compared.loss, Loss::Absolute | Loss::Squared) => {
+            elements.push(Element::remark(&format!(
+                "A test takes 30 rows, a defined value, and any states saved with {}.",
+                report.options.spelling.mention(&Opt::Rank.with_text(&*rank.metric().key))
+            )))
+        }
         Some(compared) if is_any_equivalent => elements.push(Element::remark(&format!(
             "Equivalent means that the {} is within {}% of the best.",
             super::comparisons::label(report, &compared.key),
@@ -61,21 +69,27 @@ fn headline(report: &Report, names: &Names, ranking: &Ranking) -> Element {
             &format!("none, since {} is undefined for each.", metric.label),
         );
     };
-    let those = |standing| {
-        let models =
-            ranking.models.iter().filter(|model| model.against_best == standing && model.value.is_some());
-        models.map(|model| Names::short(&model.predicted)).collect::<Vec<_>>()
+    let rivals = &ranking.models[1..];
+    let those = |fits: &dyn Fn(&RankedModel) -> bool| {
+        let names: Vec<_> =
+            rivals.iter().filter(|model| fits(model)).map(|model| Names::short(&model.predicted)).collect();
+        (!names.is_empty()).then(|| listed(names, 3))
     };
-    let (equivalent, unclear) = (those(AgainstBest::Equivalent), those(AgainstBest::Inconclusive));
+    let is_unclear = |model: &RankedModel| model.against_best == AgainstBest::Inconclusive;
+    let doubts = [
+        those(&|model| report.result(model.result).rows != report.result(best.result).rows)
+            .map(|names| format!(" It has other rows than {names}.")),
+        those(&|model| model.against_best == AgainstBest::Equivalent)
+            .map(|names| format!(" It is no better in practice than {names}.")),
+        those(&|model| is_unclear(model) && model.paired.is_some())
+            .map(|names| format!(" Its lead over {names} may be chance.")),
+        those(&|model| model.paired.is_none())
+            .map(|names| format!(" It could not be tested against {names}.")),
+    ];
+    let is_clear = doubts.iter().all(Option::is_none);
     let mut text =
         format!("{}, with {} {}.", Names::short(&best.predicted), metric.label, in_unit(value, metric.unit));
-    if !equivalent.is_empty() {
-        text += &format!(" It is no better in practice than {}.", listed(&equivalent, 3));
-    }
-    if !unclear.is_empty() {
-        text += &format!(" Its lead over {} may be chance.", listed(&unclear, 3));
-    }
-    let is_clear = equivalent.is_empty() && unclear.is_empty();
+    text.extend(doubts.into_iter().flatten());
     if is_clear {
         text += " Its lead is real.";
     }
