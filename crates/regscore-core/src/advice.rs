@@ -3,7 +3,7 @@
 
 use std::fmt::{self, Debug, Display};
 
-use crate::options::{Opt, Takes};
+use crate::options::Opt;
 
 /// An option as advice names it.
 #[derive(Clone, Debug, PartialEq)]
@@ -36,6 +36,11 @@ pub trait Spelling: Debug + Send + Sync {
 
     fn proposal(&self, proposal: &Proposal) -> String;
 
+    /// Some options to add to any run.
+    fn together(&self, mentions: Vec<Mention>) -> String {
+        self.proposal(&Proposal { mentions, adds_to_run: false })
+    }
+
     /// What gives the whole of a table that was cut short.
     fn whole_report(&self) -> &'static str;
 }
@@ -47,9 +52,13 @@ pub struct Methods;
 impl Spelling for Methods {
     fn mention(&self, Mention { option, argument }: &Mention) -> String {
         // `where` is a keyword of Rust.
-        let name = if *option == Opt::Where { "filter" } else { option.name() };
+        let name = match (option, argument) {
+            (Opt::Where, _) => "filter",
+            (Opt::Explain, Argument::Text(_) | Argument::Placeholder(_)) => "explain_by",
+            _ => option.name(),
+        };
         match argument {
-            Argument::None if option.declaration().takes == Takes::Nothing => format!(".{name}()"),
+            Argument::None if option.stands_alone() => format!(".{name}()"),
             Argument::None => format!(".{name}(…)"),
             Argument::Number(number) => format!(".{name}({number})"),
             Argument::Text(text) => format!(".{name}({text:?})"),

@@ -10,6 +10,8 @@ pub enum Takes {
     Many(&'static str),
     /// It may be repeated, and one value may hold several, parted by commas.
     List(&'static str),
+    /// A list, or nothing, which is then an empty value.
+    Optional(&'static str),
 }
 
 /// A job that takes options.
@@ -18,6 +20,7 @@ pub enum Job {
     Score,
     Merge,
     Bench,
+    Sandbox,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -75,21 +78,21 @@ declare! {
         AllowRepeats("allow_repeats"): Nothing, [Score, Merge], "Count a copy of an input again";
     }
     "Columns" {
-        Actual("actual", 'y'): Many("COL"), [Score, Bench], "The actual values (default: y_true, actual, target and the like)";
-        Predicted("predicted", 'p'): Many("COL"), [Score, Bench], "The predictions; repeat it, or give a pattern, to compare models (default: y_pred and the like)";
+        Actual("actual", 'y'): Many("COL"), [Score, Bench, Sandbox], "The actual values (default: y_true, actual, target and the like)";
+        Predicted("predicted", 'p'): Many("COL"), [Score, Bench, Sandbox], "The predictions; repeat it, or give a pattern, to compare models (default: y_pred and the like)";
         Weight("weight", 'w'): One("COL"), [Score, Bench], "Sample weights";
     }
     "Rows" {
         Where("where"): Many("CONDITION"), [Score], "Score only these rows: 'km>=20', 'origin=JFK,LGA'; repeated, all must hold";
         SkipMissing("skip_missing"): Nothing, [Score, Bench], "Skip and count rows whose prediction is null, NaN or infinite";
-        Na("na"): Many("TEXT"), [Score, Bench], "Another spelling of missing, such as - or -9999; repeatable";
+        Na("na"): Many("TEXT"), [Score, Bench, Sandbox], "Another spelling of missing, such as - or -9999; repeatable";
     }
     "Text files" {
-        Delimiter("delimiter"): One("CHAR"), [Score, Bench], "The field delimiter, such as ';' or tab (default: found from the header)";
-        Decimal("decimal"): One("CHAR"), [Score, Bench], "The decimal mark: . or , (default: found from the first rows)";
-        Quote("quote"): One("STYLE"), [Score, Bench], "How fields are quoted, where that is in doubt: double, backslash or none";
-        NoHeader("no_header"): Nothing, [Score, Bench], "The first record is data, and the columns are 1, 2 and so on";
-        RowNames("row_names"): Nothing, [Score, Bench], "Each row starts with a name that the header has no field for";
+        Delimiter("delimiter"): One("CHAR"), [Score, Bench, Sandbox], "The field delimiter, such as ';' or tab (default: found from the header)";
+        Decimal("decimal"): One("CHAR"), [Score, Bench, Sandbox], "The decimal mark: . or , (default: found from the first rows)";
+        Quote("quote"): One("STYLE"), [Score, Bench, Sandbox], "How fields are quoted, where that is in doubt: double, backslash or none";
+        NoHeader("no_header"): Nothing, [Score, Bench, Sandbox], "The first record is data, and the columns are 1, 2 and so on";
+        RowNames("row_names"): Nothing, [Score, Bench, Sandbox], "Each row starts with a name that the header has no field for";
     }
     "Labels" {
         Labels("labels"): Many("PATH"), [Score], "Take the actuals from this file, matched by id";
@@ -106,6 +109,7 @@ declare! {
     }
     "Diagnostics" {
         Metric("metric", 'm'): List("NAME"), [Score], "An optional metric; repeatable";
+        Explain("explain"): Optional("COL,..."), [Score], "Find the rows where the model is weakest, by these columns or by all";
         Residuals("residuals"): Nothing, [Score], "Residual quantiles, plots and findings";
         Worst("worst"): One("N"), [Score], "List the N largest errors";
         Show("show"): Many("COL"), [Score], "Show this column beside the worst rows; repeatable";
@@ -118,7 +122,9 @@ declare! {
         FailOn("fail_on"): List("KIND"), [Score, Merge], "Fail on this verdict or finding";
     }
     "Output" {
-        Html("html"): One("PATH"), [Score, Merge], "Also write a self-contained page with plots; implies residuals";
+        Html("html"): One("PATH"), [Score, Merge, Sandbox], "Also write a self-contained page with plots; implies residuals";
+        Title("title"): One("TEXT"), [Score, Merge], "The page's heading";
+        Unit("unit"): One("TEXT"), [Score, Merge], "What the target is measured in, for the page's sentences: minutes, $";
         Save("save"): One("PATH"), [Score, Merge], "Also write the state, to merge later";
     }
     "Options" {
@@ -133,6 +139,11 @@ impl Opt {
 
     pub fn of(job: Job) -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied().filter(move |option| option.declaration().jobs.contains(&job))
+    }
+
+    /// Whether it can be given without a value.
+    pub fn stands_alone(self) -> bool {
+        matches!(self.declaration().takes, Takes::Nothing | Takes::Optional(_))
     }
 
     /// Whether its values name inputs, which a front end hands over apart from the other options.

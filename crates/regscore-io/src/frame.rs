@@ -1,3 +1,5 @@
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
 use arrow_array::{ArrayRef, RecordBatchReader};
 use arrow_schema::Schema;
 
@@ -14,4 +16,18 @@ pub trait Frame: Send {
 
     /// Every row of these columns, which ascend, under their names in the schema.
     fn read(&self, columns: &[usize]) -> Result<Box<dyn RecordBatchReader + Send>>;
+}
+
+/// One that several scans may read, in turn.
+#[derive(Clone)]
+pub(crate) struct SharedFrame(Arc<Mutex<dyn Frame>>);
+
+impl SharedFrame {
+    pub fn new(frame: impl Frame + 'static) -> Self {
+        Self(Arc::new(Mutex::new(frame)))
+    }
+
+    pub fn get(&self) -> MutexGuard<'_, dyn Frame + 'static> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow_array::RecordBatchReader;
 
 use crate::error::Result;
-use crate::frame::Frame;
+use crate::frame::{Frame, SharedFrame};
 use crate::store::{self, HiveKey, Identity, Object, Single};
 
 /// One file, pipe, data frame or stream of record batches, not yet opened.
@@ -20,7 +20,7 @@ pub struct Input {
 pub(crate) enum Content {
     Stored(Arc<Object>),
     Batches(Single<Box<dyn RecordBatchReader + Send>>),
-    Frame(Single<Box<dyn Frame>>),
+    Frame(SharedFrame),
 }
 
 /// The files that these paths name, in order, each once. `-` is standard input.
@@ -45,7 +45,7 @@ impl Input {
     }
 
     pub fn from_frame(name: impl Into<String>, frame: impl Frame + 'static) -> Self {
-        Self { name: name.into().into(), content: Content::Frame(Single::new(Box::new(frame))) }
+        Self { name: name.into().into(), content: Content::Frame(SharedFrame::new(frame)) }
     }
 
     pub fn name(&self) -> &str {
@@ -73,7 +73,12 @@ impl Input {
         self.object().is_some_and(Object::is_part)
     }
 
-    /// Known only for a regular file, which is also the only input that can be read again.
+    /// True of regular files and data frames.
+    pub fn can_be_read_again(&self) -> bool {
+        self.size().is_some() || matches!(self.content, Content::Frame(_))
+    }
+
+    /// Known only for a regular file.
     pub fn size(&self) -> Option<u64> {
         self.object()?.size()
     }

@@ -2,7 +2,7 @@
 
 use regscore::Opt;
 use regscore::core::advice::{Argument, Mention, Proposal, Spelling};
-use regscore::core::options::Takes;
+
 use regscore::output::printable;
 
 #[derive(Debug)]
@@ -14,7 +14,7 @@ pub fn keyword(option: Opt) -> &'static str {
 
 fn value(Mention { option, argument }: &Mention) -> String {
     match argument {
-        Argument::None if option.declaration().takes == Takes::Nothing => "True".into(),
+        Argument::None if option.stands_alone() => "True".into(),
         Argument::None => String::new(),
         Argument::Number(number) => number.to_string(),
         Argument::Placeholder(word) => word.to_string(),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBool, PyDict};
 use regscore::core::options::{Job, Takes};
 use regscore::{Evaluation, Merge, Opt};
 
@@ -41,12 +41,14 @@ impl Options<'_> {
             else {
                 continue;
             };
-            match option.declaration().takes {
+            let takes = option.declaration().takes;
+            let is_switch = option.stands_alone() && value.is_instance_of::<PyBool>();
+            match if is_switch { Takes::Nothing } else { takes } {
                 Takes::Nothing => given.extend(
                     convert::<bool>(&name, &value, "True or False")?.then(|| (option, OsString::new())),
                 ),
                 Takes::One(kind) => given.push((option, text_of(&name, kind, &value, "")?)),
-                Takes::Many(kind) | Takes::List(kind) => {
+                Takes::Many(kind) | Takes::List(kind) | Takes::Optional(kind) => {
                     for item in
                         value.extract::<Vec<Bound<'_, PyAny>>>().unwrap_or_else(|_| vec![value.clone()])
                     {

@@ -1,14 +1,14 @@
 //! A report, and each of its formats as text.
 
 use pyo3::prelude::*;
-use regscore::core::report::{Baseline, Note, NoteKind};
+use regscore::core::report::{Baseline, Explanation, Note, NoteKind};
 use regscore::{Outcome, output};
 
 use crate::call::Call;
 use crate::options::Options;
 use crate::state::State;
 
-/// The notes that are all that a report knows and its state does not.
+/// The notes on what a report knows of its inputs and its state does not.
 const OF_INPUTS: [NoteKind; 3] = [NoteKind::EmptyFile, NoteKind::NotInEveryState, NoteKind::PooledModels];
 
 #[pyclass(module = "regscore._native", frozen)]
@@ -17,12 +17,13 @@ pub struct Report(pub Outcome);
 #[pymethods]
 impl Report {
     #[new]
-    #[pyo3(signature = (state, options, input_notes = Vec::new(), baseline = None))]
+    #[pyo3(signature = (state, options, input_notes = Vec::new(), baseline = None, explanation = None))]
     fn new(
         state: &Bound<'_, State>,
         options: Options<'_>,
         input_notes: Vec<(String, String)>,
         baseline: Option<(String, PyRef<'_, State>)>,
+        explanation: Option<&[u8]>,
     ) -> PyResult<Self> {
         let (py, mut merge, state) = (state.py(), options.merge()?, state.borrow().state.clone());
         if let Some((name, earlier)) = baseline {
@@ -32,6 +33,9 @@ impl Report {
         for (key, message) in input_notes {
             let kind = OF_INPUTS.into_iter().find(|kind| kind.key() == key);
             outcome.report.notes.extend(kind.map(|kind| Note::new(kind, message)));
+        }
+        if let Some(explanation) = explanation.and_then(Explanation::from_bytes) {
+            outcome.report.explain(explanation);
         }
         Ok(Self(outcome))
     }
@@ -44,6 +48,10 @@ impl Report {
     fn baseline(&self) -> Option<(&str, State)> {
         let Some(Baseline::Earlier(name, state)) = &self.0.report.options.baseline else { return None };
         Some((name, State { state: regscore::State::clone(state), rows_read: 0 }))
+    }
+
+    fn explanation(&self) -> Option<Vec<u8>> {
+        self.0.report.explanation.as_ref().map(Explanation::to_bytes)
     }
 
     /// Each with its kind.

@@ -114,6 +114,8 @@ macro_rules! common_methods {
             text require = Require;
             text fail_on = FailOn;
             path html = Html;
+            text title = Title;
+            text unit = Unit;
             path save = Save;
         }
     };
@@ -148,6 +150,8 @@ impl Evaluation {
         text on = On;
         text group = Group;
         text metric = Metric;
+        switch explain = Explain;
+        text explain_by = Explain;
         switch residuals = Residuals;
         count worst = Worst;
         text show = Show;
@@ -199,6 +203,13 @@ impl Evaluation {
     /// Reads and decodes the predictions without scoring them, to show what that alone costs.
     pub fn decode_only(&self) -> Result<()> {
         catch_bugs(|| Scan::plan(&self.options()?, &())?.decode_only())
+    }
+
+    /// Writes the sandbox page, with a few rows of the input if there is one.
+    #[cfg(feature = "cli")]
+    pub(crate) fn sandbox(&self) -> Result<()> {
+        let options = if self.request.data.is_empty() { None } else { Some(self.options()?) };
+        jobs::sandbox(&ReportChoices::new(&self.request)?, options.as_ref())
     }
 
     fn options(&self) -> Result<ScoreOptions> {

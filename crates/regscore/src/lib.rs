@@ -33,6 +33,7 @@ mod plan;
 pub mod polars;
 mod request;
 mod scan;
+mod search;
 mod stages;
 
 pub use builders::{Evaluation, Merge};

@@ -42,7 +42,7 @@ pub struct ResultId {
 macro_rules! keyed_enum {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = ($key:literal, $title:literal),)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
         pub enum $name {
             $(#[serde(rename = $key)] $variant,)*
         }

@@ -56,3 +56,13 @@ pub const FALSE_WINNERS: f64 = 0.05;
 pub const LARGE_MISS_RATIO: f64 = 2.5;
 pub const HEAVY_KURTOSIS: f64 = 15.0;
 pub const FEW_DECIDING_ROWS: f64 = 50.0;
+
+/// A slice's squared error beyond the usual, as a share of the set's.
+pub const SLICE_EXCESS: f64 = 0.005;
+/// A slice's RMSE over that of the other rows; and for a regression, its MSE over the baseline's there.
+pub const SLICE_RATIO: f64 = 1.2;
+pub const SLICE_SETBACK: f64 = 1.1;
+/// The most runs that report a slice where the errors depend on no feature.
+pub const FALSE_SLICES: f64 = 0.05;
+/// A slice is no surprise if the size of its predictions accounts for this share of its excess.
+pub const EXPECTED_SHARE: f64 = 0.75;

@@ -29,6 +29,7 @@ impl Report {
             ranking: Vec::new(),
             comparisons: Vec::new(),
             earlier: None,
+            explanation: None,
             filtered: state.filtered,
             unmatched: state.unmatched,
             gates: Vec::new(),

@@ -3,7 +3,7 @@
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::{Report, Segment, SetResult};
-use crate::Settings;
+
 use crate::accumulators::WorstRow;
 use crate::metrics::{Metric, Value};
 
@@ -37,15 +37,15 @@ impl Serialize for Report {
         map.serialize_entry("filters", &List(self.settings.filters.iter().map(ToString::to_string)))?;
         map.serialize_entry("filtered", &self.filtered.rows)?;
         map.serialize_entry("filtered_files", &self.filtered.files)?;
-        map.serialize_entry(
-            "results",
-            &List(self.results.iter().map(|result| Within(result, &self.settings))),
-        )?;
+        map.serialize_entry("results", &List(self.results.iter().map(|result| Within(result, self))))?;
         map.serialize_entry("verdicts", &self.verdicts)?;
         map.serialize_entry("ranking", &self.ranking)?;
         map.serialize_entry("comparisons", &self.comparisons)?;
         if let Some(unmatched) = &self.unmatched {
             map.serialize_entry("unmatched", unmatched)?;
+        }
+        if let Some(explanation) = &self.explanation {
+            map.serialize_entry("searched", &explanation.features)?;
         }
         map.serialize_entry("gates", &self.gates)?;
         map.serialize_entry("notes", &self.notes)?;
@@ -67,9 +67,10 @@ fn metric_entries<'a, M: SerializeMap>(
     )
 }
 
-impl Serialize for Within<&SetResult, &Settings> {
+impl Serialize for Within<&SetResult, &Report> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Within(result, settings) = *self;
+        let Within(result, report) = *self;
+        let settings = &report.settings;
         let measured = result.measurements.iter();
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("set", &result.set)?;
@@ -91,6 +92,9 @@ impl Serialize for Within<&SetResult, &Settings> {
         map.serialize_entry("findings", &result.findings)?;
         if !result.overlap.is_empty() {
             map.serialize_entry("overlap", &result.overlap)?;
+        }
+        if let Some(weaknesses) = report.weaknesses(result) {
+            map.serialize_entry("slices", &weaknesses.slices)?;
         }
         if let Some(residuals) = &result.residuals {
             map.serialize_entry("residuals", residuals)?;

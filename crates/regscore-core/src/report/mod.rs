@@ -10,6 +10,7 @@ mod key_order;
 mod lineup;
 mod notes;
 mod segments;
+mod slices;
 
 use serde::Serialize;
 
@@ -18,6 +19,7 @@ pub use gate_result::GateResult;
 pub use key_order::sort_keys;
 pub use notes::{Note, NoteKind};
 pub use segments::{Segment, SegmentAverage};
+pub use slices::{Explanation, Profile, Slice, SliceKind, SliceMetrics, Weaknesses};
 
 use crate::accumulators::{Bin, Density, Distribution, WorstRow};
 use crate::advice::{Methods, Spelling};
@@ -40,6 +42,9 @@ pub struct ReportOptions {
     pub baseline: Option<Baseline>,
     /// The rows are independent, whatever their order and groups suggest.
     pub is_independent: bool,
+    /// What the page is called, and what it says that the target is measured in.
+    pub title: Option<String>,
+    pub unit: Option<String>,
     /// How the report's advice writes options.
     pub spelling: &'static dyn Spelling,
 }
@@ -53,6 +58,8 @@ impl Default for ReportOptions {
             rank: NamedMetric::default(),
             baseline: None,
             is_independent: false,
+            title: None,
+            unit: None,
             spelling: &Methods,
         }
     }
@@ -88,6 +95,8 @@ pub struct Report {
     pub comparisons: Vec<Comparison>,
     /// The report of a baseline that is a saved state.
     pub earlier: Option<Box<Report>>,
+    /// Where weak slices were searched for.
+    pub explanation: Option<Explanation>,
     pub filtered: Filtered,
     pub unmatched: Option<Unmatched>,
     pub gates: Vec<GateResult>,
@@ -203,6 +212,19 @@ impl Report {
     /// The best of each of those.
     pub fn winners(&self) -> Vec<ResultId> {
         self.held_out_rankings().map(|ranking| ranking.models[0].result).collect()
+    }
+
+    /// The one to speak of first: on the last set outside training, the best model, or the one that meets a baseline.
+    pub fn leading_result(&self) -> Option<&SetResult> {
+        let set = self.held_out().last()?;
+        let Some(ranking) = self.ranking.iter().find(|ranking| ranking.set == set[0].set) else {
+            return set.first();
+        };
+        ranking
+            .models
+            .iter()
+            .map(|model| self.result(model.result))
+            .find(|result| !self.is_named_baseline(result))
     }
 
     pub fn result(&self, id: ResultId) -> &SetResult {

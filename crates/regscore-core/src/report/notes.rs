@@ -26,6 +26,7 @@ keyed_enum! {
         OneRowMape = ("one_row_mape", "One row makes the MAPE"),
         OutsideDomain = ("outside_domain", "Outside the domain"),
         CollapsedBins = ("collapsed_bins", "Few distinct predictions"),
+        PartialSearch = ("partial_search", "Partial search"),
     }
 }
 

@@ -6,19 +6,20 @@ use super::batches::{chunks, filled_batches};
 use super::header::{Candidates, Header, only};
 use crate::arrays::{Fields, opening_cells};
 use crate::error::{Error, Result};
-use crate::frame::Frame;
+use crate::frame::SharedFrame;
 use crate::layout::Layout;
 use crate::options::ReadOptions;
 use crate::source::Source;
 use crate::values::{Kind, OPENING_ROWS};
 
 struct FrameHeader {
-    frame: Box<dyn Frame>,
+    frame: SharedFrame,
     fields: Fields,
 }
 
-pub(super) fn probe(frame: Box<dyn Frame>) -> Result<Candidates> {
-    Ok(only(FrameHeader { fields: Fields::new(&frame.schema()?), frame }))
+pub(super) fn probe(frame: SharedFrame) -> Result<Candidates> {
+    let fields = Fields::new(&frame.get().schema()?);
+    Ok(only(FrameHeader { frame, fields }))
 }
 
 impl Header for FrameHeader {
@@ -28,7 +29,7 @@ impl Header for FrameHeader {
 
     fn opening(&self, column: usize) -> Result<Vec<Option<String>>> {
         let place = &self.fields.places[column];
-        let chunks = self.frame.opening(place.path[0], OPENING_ROWS)?;
+        let chunks = self.frame.get().opening(place.path[0], OPENING_ROWS)?;
         Ok(opening_cells(chunks.iter().filter_map(|chunk| place.within(chunk).ok())))
     }
 
@@ -38,7 +39,7 @@ impl Header for FrameHeader {
             layout.own_columns().map(|column| fields.places[column].path[0]).collect();
         outermost.sort_unstable();
         outermost.dedup();
-        let reader = self.frame.read(&outermost)?;
+        let reader = self.frame.get().read(&outermost)?;
 
         // The batches place the columns differently, and know their types better than the schema did.
         let read = Fields::new(&reader.schema());

@@ -30,7 +30,7 @@ const MOST_LAYERS: usize = 4;
 pub(crate) fn probe(input: &Input, options: &ReadOptions) -> Result<Option<(Candidates, u64)>> {
     let mut opened = match &input.content {
         Content::Batches(batches) => return Ok(Some((batches::probe(batches.take()?)?, 0))),
-        Content::Frame(frame) => return Ok(Some((frames::probe(frame.take()?)?, 0))),
+        Content::Frame(frame) => return Ok(Some((frames::probe(frame.clone())?, 0))),
         Content::Stored(object) => object.open(options.mapping)?,
     };
     let is_part = input.is_part();

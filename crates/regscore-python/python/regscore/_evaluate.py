@@ -43,9 +43,9 @@ def evaluate(
     - Sets: `split`, `no_split`, `train_value`, `allow_repeats`
     - Labels: `on`, `skip_unmatched`
     - Models: `model`, `rank`, `baseline`, `margin`, `group`, `independent`
-    - Diagnostics: `metrics`, `features`, `residuals`, `worst`, `show`, `by`, `min_rows`
+    - Diagnostics: `explain`, `metrics`, `features`, `residuals`, `worst`, `show`, `by`, `min_rows`
     - Gates: `require`, `fail_on`; a failed one is in the report, see `Report.raise_for_gates`
-    - Files to write: `html`, `save`
+    - Files to write: `html` with its `title` and `unit`, `save`
     - Text files: `delimiter`, `decimal`, `quote`, `no_header`, `row_names`
     - `threads`
 
@@ -65,8 +65,8 @@ def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[Mer
 
     Each is a file that `save=` wrote, a folder or glob of them, or a list of those. The keywords are
     `allow_repeats`, `no_split`, `train_value`, `features`, `min_rows`, `model`, `rank`, `baseline`,
-    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html` and `save`; all else comes from
-    the states.
+    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html`, `title`, `unit` and `save`;
+    all else comes from the states.
     """
     check_keywords("merge", options, MergeOptions.__annotations__)
     paths = [os.fsdecode(path) for given in states for path in listed(given, "states")]

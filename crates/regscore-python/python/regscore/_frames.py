@@ -59,6 +59,23 @@ class PolarsFrame:
         return [polars_column(self._series[column]) for column in columns]
 
 
+class ArrowTable:
+    """Unlike its stream, it can be read more than once."""
+
+    def __init__(self, table: Any) -> None:
+        self._columns = table.columns
+        self.names: list[str] = table.column_names
+
+    def specimen(self, column: int) -> object:
+        return self.opening(column, 0)
+
+    def opening(self, column: int, rows: int) -> object:
+        return self._columns[column].slice(0, rows)
+
+    def read(self, columns: list[int]) -> Sequence[object]:
+        return [self._columns[column] for column in columns]
+
+
 class Openings:
     """The first rows of a query's columns. Each run of it may be slow, so one run gets a whole type."""
 

@@ -18,6 +18,8 @@ class JudgingOptions(TypedDict, total=False):
     skip_unmatched: bool
     require: Strings
     fail_on: Strings
+    title: str | None
+    unit: str | None
 
 
 class ReportOptions(JudgingOptions, total=False):
@@ -63,6 +65,7 @@ class FrameOptions(_RowOptions, ReportOptions, total=False):
 
 
 class EvaluateOptions(FrameOptions, total=False):
+    explain: bool | Strings
     allow_repeats: bool
     delimiter: str | None
     decimal: str | None

@@ -95,6 +95,7 @@ class Report:
             self._options,
             self._report.input_notes(),
             self._report.baseline(),
+            self._report.explanation(),
         )
 
 
@@ -103,5 +104,6 @@ def _restore(
     options: dict[str, object],
     input_notes: list[tuple[str, str]],
     baseline: tuple[str, _native.State] | None,
+    explanation: bytes | None,
 ) -> Report:
-    return Report(_native.Report(state, options, input_notes, baseline), options)
+    return Report(_native.Report(state, options, input_notes, baseline, explanation), options)

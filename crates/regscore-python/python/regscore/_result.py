@@ -26,6 +26,7 @@ class Result:
     findings: list[dict[str, str]]
     # These are there only if the run asked for them.
     overlap: list[dict[str, Any]]
+    slices: list[dict[str, Any]]
     residuals: dict[str, Any]
     worst: list[dict[str, Any]]
     segments: list[dict[str, Any]]

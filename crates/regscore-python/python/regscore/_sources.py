@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from ._errors import RegscoreError
-from ._frames import PandasFrame, PolarsFrame, PolarsLazyFrame
+from ._frames import ArrowTable, PandasFrame, PolarsFrame, PolarsLazyFrame
 from ._libraries import is_a
 
 # A path, or a name with a `Frame`, `Batches` or an Arrow stream.
@@ -77,6 +77,8 @@ def _table(value: Any, name: str) -> object:
         return PolarsFrame(value)
     if is_a(value, "polars", "LazyFrame"):
         return PolarsLazyFrame(value)
+    if is_a(value, "pyarrow", "Table"):
+        return ArrowTable(value)
     if is_a(value, "pyarrow", "RecordBatchReader"):
         return Batches(value.schema, value)
     if is_a(value, "pyspark.sql", "DataFrame"):

@@ -20,6 +20,7 @@ Examples:
   regscore predictions.csv -y price -p old -p new --split part
   regscore models/*.csv --model file --on id --rank mae
   regscore new.parquet --baseline last.state --require 'mae<=baseline+2%'
+  regscore test.parquet --explain
   regscore test.parquet --by region --worst 10 --show id
   regscore test.parquet --where 'km>=20' --by 'month(day)' -p 'expm1(pred)'
   regscore submission.csv --labels solution.csv --on id -m rmsle
@@ -74,6 +75,10 @@ pub(super) fn command() -> Command {
                 .help("Files written by --save; also folders of them, or quoted globs"),
         )
         .args(options(Job::Merge));
+    let sandbox = Command::new("sandbox")
+        .arg(paths("PATH").help("Predictions to take a few rows from"))
+        .args(options(Job::Sandbox))
+        .mut_arg(Opt::Html.name(), |html| html.required(true).help("The page to write"));
     let shell = Arg::new("shell")
         .value_name("SHELL")
         .required(true)
@@ -98,6 +103,7 @@ pub(super) fn command() -> Command {
         .disable_help_subcommand(true)
         .subcommand(OutputArgs::augment_args(merge).about("Report on saved states, without their data"))
         .subcommand(BenchArgs::augment_args(Command::new("bench")).args(options(Job::Bench)).about("Measure throughput on this machine"))
+        .subcommand(sandbox.about("Write a page for learning what the metrics mean, with points to drag"))
         .subcommand(Command::new("completions").arg(shell).about("Print a completion script for a shell"))
         .subcommand(Command::new("man").about("Print the manual page"))
 }
@@ -122,6 +128,12 @@ fn argument(option: Opt) -> Arg {
         Takes::Nothing => return argument.action(ArgAction::SetTrue),
         Takes::One(value) => (value, ArgAction::Set),
         Takes::Many(value) | Takes::List(value) => (value, ArgAction::Append),
+        // With `=` only, so that a path after it is not taken for its value.
+        Takes::Optional(value) => {
+            let argument =
+                argument.value_name(value).action(ArgAction::Append).value_parser(ValueParser::os_string());
+            return argument.num_args(0..=1).require_equals(true).default_missing_value("");
+        }
     };
     argument
         .value_name(value)
@@ -151,7 +163,7 @@ pub(super) fn values(matches: &ArgMatches, id: &str) -> impl Iterator<Item = OsS
     matches.get_many::<OsString>(id).into_iter().flatten().cloned()
 }
 
-/// One page, with the options of `merge` and `bench` after the main ones.
+/// One page, with the options of each command after the main ones.
 pub(super) fn write_man_page(out: &mut impl Write) -> std::io::Result<()> {
     let mut command = command();
     command.build();

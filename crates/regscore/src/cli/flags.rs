@@ -20,7 +20,9 @@ impl Spelling for Flags {
             Argument::Number(number) => format!("{flag} {number}"),
             Argument::Placeholder(word) => format!("{flag} {word}"),
             // By itself, it would be taken for an option.
-            Argument::Text(text) if text.starts_with('-') => format!("{long}={}", quoted(text)),
+            Argument::Text(text) if text.starts_with('-') || option.stands_alone() => {
+                format!("{long}={}", quoted(text))
+            }
             Argument::Text(text) => format!("{flag} {}", quoted(text)),
         }
     }
@@ -35,6 +37,10 @@ impl Spelling for Flags {
         words.extend(proposal.mentions.iter().map(|mention| self.mention(mention)));
         words.extend(paths.iter().map(|word| quoted(word)));
         words.join(" ")
+    }
+
+    fn together(&self, mentions: Vec<Mention>) -> String {
+        mentions.iter().map(|mention| self.mention(mention)).collect::<Vec<_>>().join(" ")
     }
 
     fn whole_report(&self) -> &'static str {

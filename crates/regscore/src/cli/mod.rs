@@ -67,6 +67,10 @@ fn dispatch(matches: &ArgMatches, flags: &'static Flags) -> Result<u8> {
         Some(("bench", matches)) => {
             bench::run(&parsed::<BenchArgs>(matches), evaluation(matches, Job::Bench, flags)).map(|()| 0)
         }
+        Some(("sandbox", matches)) => args::values(matches, PATHS)
+            .fold(evaluation(matches, Job::Sandbox, flags), Evaluation::input)
+            .sandbox()
+            .map(|()| 0),
         Some(("completions", matches)) => {
             let shell: clap_complete::Shell = *matches.get_one("shell").expect("the shell is required");
             // The generator panics if a write fails.
@@ -99,7 +103,7 @@ fn evaluation(matches: &ArgMatches, job: Job, flags: &'static Flags) -> Evaluati
 fn score(matches: &ArgMatches, flags: &'static Flags) -> Result<u8> {
     let started = Instant::now();
     if let Some(first) = args::values(matches, PATHS).next()
-        && (first == "merge" || first == "bench")
+        && (first == "merge" || first == "bench" || first == "sandbox")
         && !Path::new(&first).exists()
     {
         return Err(Error::new(format!("{} must come before any option", first.display())));

@@ -35,6 +35,33 @@ impl KeyIds {
         keys.chunks(1024).for_each(|keys| self.extend_by_block(ids, keys));
     }
 
+    /// Calls `take` with the id and the item of each key that is known and in its first slot, as nearly
+    /// all are. Appends the places of the others.
+    #[inline(always)]
+    pub fn visit_known<T>(
+        &self,
+        keys: &[Key],
+        items: &[T],
+        others: &mut Vec<usize>,
+        mut take: impl FnMut(usize, &T),
+    ) {
+        let slots = &self.slots[..];
+        if slots.is_empty() {
+            return others.extend(0..keys.len());
+        }
+        for (row, (&key, item)) in keys.iter().zip(items).enumerate() {
+            let Entry { key: found, id } = slots[home(key, slots.len())];
+            if found == key { take(id as usize, item) } else { others.push(row) }
+        }
+    }
+
+    pub fn id_of(&mut self, key: Key) -> usize {
+        if self.slots.is_empty() {
+            self.grow();
+        }
+        self.find_or_add(key) as usize
+    }
+
     fn extend_by_block(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
         if self.slots.is_empty() {
             self.grow();

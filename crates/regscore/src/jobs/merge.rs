@@ -54,7 +54,7 @@ pub(crate) fn merge(options: &MergeOptions) -> Result<Outcome> {
         notes.push(Note::new(NoteKind::NotInEveryState, message));
     }
     let bytes_read = options.states.iter().filter_map(Input::size).sum();
-    Ok(Outcome { bytes_read, ..conclude(state, choices, report_options, notes, outputs)? })
+    Ok(Outcome { bytes_read, ..conclude(state, choices, report_options, (notes, None), outputs)? })
 }
 
 /// `sets` name the set of each state's pooled rows. `piped` keeps the states that can't be read again.

@@ -1,11 +1,14 @@
-//! The two jobs, start to finish: score some data, or merge saved states.
+//! The jobs, start to finish: score some data, merge saved states, or write the sandbox.
 
 mod baseline;
 mod coverage;
+mod explain;
 mod merge;
 mod output_file;
 mod pooling;
 mod report;
+#[cfg(feature = "cli")]
+mod sandbox;
 mod score;
 pub mod state_file;
 
@@ -14,4 +17,6 @@ pub(crate) use merge::merge;
 pub(crate) use output_file::remove_unfinished;
 pub use report::Outcome;
 pub(crate) use report::report_on;
+#[cfg(feature = "cli")]
+pub(crate) use sandbox::sandbox;
 pub(crate) use score::score;

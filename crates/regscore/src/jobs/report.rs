@@ -5,6 +5,7 @@ use regscore_core::wording::counted;
 use regscore_core::{MAX_SEGMENTS, Opt, Report, ReportOptions, Settings, State, say, wire};
 use regscore_io::{Error, Result};
 
+use super::explain::Search;
 use super::output_file::Outputs;
 use super::{baseline, coverage, pooling};
 use crate::output;
@@ -28,14 +29,14 @@ pub(crate) fn report_on(mut state: State, choices: &ReportChoices) -> Result<Out
         state.model_values.keys().any(|value| state.settings.by.contains(&value.column));
     let pooled = pooling::models_in_columns(&mut state);
     let notes = pooling::as_note_if(segments_are_models, pooled, (choices, &state.settings))?;
-    conclude(state, choices, baseline::resolve(choices, &[])?, notes, outputs)
+    conclude(state, choices, baseline::resolve(choices, &[])?, (notes, None), outputs)
 }
 
 pub(super) fn conclude(
     mut state: State,
     choices: &ReportChoices,
     options: ReportOptions,
-    mut notes: Vec<Note>,
+    (mut notes, search): (Vec<Note>, Option<Search<'_>>),
     outputs: Outputs,
 ) -> Result<Outcome> {
     check_features(choices, state.settings.models.len() * state.models_named().len().max(1))?;
@@ -52,6 +53,9 @@ pub(super) fn conclude(
     for gate in &choices.gates {
         let results = gate.apply(&report)?;
         report.gates.extend(results);
+    }
+    if let Some(search) = search {
+        report.explain(search.explain(&report)?);
     }
     outputs.write(|| output::html(&report).into_bytes(), || wire::encode(&state))?;
     Ok(Outcome { report, state, bytes_read: 0, rows_read: 0 })

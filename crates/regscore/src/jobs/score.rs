@@ -1,10 +1,11 @@
-//! Scans the data once and reports on it. What can be refused before the scan is.
+//! Scans the data and reports on it. What can be refused before the scan is.
 
 use regscore_core::report::{Baseline, Note, NoteKind};
 use regscore_core::sets::{POOLED, is_set_word, is_training, set_name};
 use regscore_core::{ReportOptions, State};
 use regscore_io::{Error, Input, Result};
 
+use super::explain::Search;
 use super::output_file::Outputs;
 use super::report::{Outcome, check_features, check_rank, conclude, describe, nothing_to_score};
 use super::{baseline, pooling};
@@ -24,10 +25,13 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
 
     let guessed_its_split = scan.planned().guessed_its_split();
 
+    let mut search = scan.planned().search.as_ref().map(|plan| Search::new(options, observer, plan));
+
     let scanned = scan.run(observer)?;
     let mut state = scanned.state;
-    if guessed_its_split {
-        undo_wrong_split(&mut state);
+    let was_pooled = guessed_its_split && undo_wrong_split(&mut state);
+    if let Some(search) = &mut search {
+        search.take_survey(scanned.harvest, was_pooled);
     }
     check_rows(options, &state).map_err(|error| hints.into_iter().fold(error, Error::hint))?;
     let in_columns = pooling::models_in_columns(&mut state);
@@ -39,18 +43,21 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
         let message = format!("Passed over, with no bytes at all: {}.", describe(empty_files));
         notes.push(Note::new(NoteKind::EmptyFile, message));
     }
-    let outcome = conclude(state, &options.report, report_options, notes, outputs)?;
+    let outcome = conclude(state, &options.report, report_options, (notes, search), outputs)?;
     Ok(Outcome { bytes_read: scanned.bytes_read, rows_read: scanned.rows_read, ..outcome })
 }
 
 /// A column that starts with `train` and goes on to `bus` and `ferry` was no column of sets after all.
-fn undo_wrong_split(state: &mut State) {
+/// Says whether it was so.
+fn undo_wrong_split(state: &mut State) -> bool {
     let names: Vec<_> = state.set_names().into_iter().map(String::from).collect();
     let set_words = names.iter().filter(|name| is_set_word(name)).count();
     let others = names.iter().filter(|name| !is_set_word(name) && **name != set_name(None)).count();
-    if set_words == 1 && others > 1 {
+    let is_wrong = set_words == 1 && others > 1;
+    if is_wrong {
         names.iter().for_each(|name| state.rename_set(name, POOLED));
     }
+    is_wrong
 }
 
 fn check_report(options: &ScoreOptions, report: &ReportOptions, plan: &Plan) -> Result<()> {

@@ -15,6 +15,8 @@ pub fn markdown(report: &Report) -> String {
         paragraphs.extend(section.elements.iter().map(|element| match element {
             Element::Callout { title, text, .. } => format!("**{}:** {}", escaped(title), escaped(text)),
             Element::Remark(text) => escaped(text),
+            // Indented, it is a block of code that no text within can end.
+            Element::Code(text) => format!("    {text}"),
             Element::Table(table) => pipe_table(table),
         }));
     }

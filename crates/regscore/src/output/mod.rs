@@ -9,6 +9,8 @@ mod json;
 mod markdown;
 mod numbers;
 mod plot;
+#[cfg(feature = "cli")]
+mod sandbox;
 mod terminal;
 mod text;
 
@@ -16,5 +18,7 @@ pub use self::csv::{csv, write_csv};
 pub use html::html;
 pub use json::{json, write_json};
 pub use markdown::markdown;
+#[cfg(feature = "cli")]
+pub(crate) use sandbox::sandbox;
 pub use terminal::table;
 pub use text::printable;

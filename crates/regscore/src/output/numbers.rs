@@ -10,6 +10,11 @@ pub(super) fn amount(value: f64) -> String {
     if value.is_finite() { significant(value, 4) } else { UNDEFINED.into() }
 }
 
+/// A mean residual, which is 0 where it is no more than the rounding of the inputs would leave.
+pub(super) fn without_noise(mean_residual: f64, rmse: f64) -> f64 {
+    if mean_residual.abs() < 1e-6 * rmse { 0.0 } else { mean_residual }
+}
+
 /// With enough digits to show a change of a hundredth of `spread`, as 1e9 ± 1 needs.
 pub(super) fn amount_within(value: f64, spread: f64) -> String {
     let digits = 3.0 + (value.abs() / spread.abs()).log10();

@@ -9,7 +9,7 @@ use regscore_io::values::{Time, parse_duration};
 use regscore_io::{Columns, Error, Pick, Result, Selection, Sieve};
 
 use super::build::Plan;
-use super::program::{Condition, KeySource, NumberSource, Program, Shown, Side, Test};
+use super::program::{ColumnId, Condition, NumberSource, Program, Shown, Side, Test};
 use super::sets::automatic_column;
 use crate::request::{ScoreOptions, Split};
 
@@ -111,21 +111,24 @@ pub(crate) fn selection(
                 && columns.holds_numbers(column)
         })
     };
+    let if_there =
+        |name: &str| columns.find(name).ok().flatten().map_or(Pick::Unseen(name.into()), Pick::from);
     let mut selection = Selection { defers_faults: true, ..Selection::default() };
     for (id, meaning) in program.number_reads(Side::Own) {
-        selection.numbers.push((
-            pick(columns, &program.number(id).name, columns.is_open_ended() && !has_new_numbers())?,
-            meaning,
-        ));
+        let name = &program.number(id).name;
+        let pick = if program.is_optional(ColumnId::Number(id)) {
+            if_there(name)
+        } else {
+            pick(columns, name, columns.is_open_ended() && !has_new_numbers())?
+        };
+        selection.numbers.push((pick, meaning));
     }
-    for column in program.key_reads(Side::Own).map(|id| program.key(id)) {
-        selection.keys.push(match column.source {
-            KeySource::ReadIfThere => columns
-                .find(&column.name)
-                .ok()
-                .flatten()
-                .map_or(Pick::Unseen(column.name.clone()), Pick::from),
-            _ => pick(columns, &column.name, columns.is_open_ended())?,
+    for id in program.key_reads(Side::Own) {
+        let name = &program.key(id).name;
+        selection.keys.push(if program.is_optional(ColumnId::Key(id)) {
+            if_there(name)
+        } else {
+            pick(columns, name, columns.is_open_ended())?
         });
     }
     for id in program.id_reads() {

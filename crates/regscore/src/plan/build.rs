@@ -9,11 +9,12 @@ use regscore_io::{Columns, Error, Input, Kind, Meaning, ReadOptions, Result, pro
 
 use super::catalog::Catalog;
 use super::expression::{Expression, Field, Scope};
+use super::features::{self, SearchPlan};
 use super::groups;
 use super::inputs::Part;
 use super::models::{self, Target};
 use super::names::may_name_models;
-use super::program::{KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
+use super::program::{ColumnId, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
 use super::sets::{automatic_column, is_called_as_sets_are};
 use super::settled::Settled;
 use super::{condition, day_order};
@@ -49,6 +50,7 @@ pub(crate) struct Plan {
     /// Whether to take what shows that two models have the same rows.
     pub digests_rows: bool,
     pub labels: Option<LabelPlan>,
+    pub search: Option<SearchPlan>,
 }
 
 /// What says which model a row is of.
@@ -202,6 +204,19 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         |index| catalog.read_key(Field { side: Side::Own, columns: own, index }, KeySource::ReadIfThere);
     let model_columns = model_fields.into_iter().map(as_key).collect();
 
+    let search = match &options.search {
+        Some(round) => {
+            let program = &catalog.program;
+            let scored = models.iter().flat_map(|&(actual, predicted)| [actual, predicted]).chain(weight);
+            let numbers = scored.flat_map(|id| program.reads_behind(id)).map(|id| &program.number(id).name);
+            let keys = program.ids.iter().chain(&split).chain(&model_key).map(|&id| &program.key(id).name);
+            let taken = numbers.chain(keys).cloned().collect();
+            let is_guessed = splitting.is_some_and(|field| !is_called_as_sets_are(field.name()));
+            Some(features::plan((options, round), &scope, &mut catalog, (&models, &taken), !is_guessed)?)
+        }
+        None => None,
+    };
+
     let program = catalog.program;
     let names_file =
         model == Some(ModelSource::File) || program.keys.iter().any(|key| key.source == KeySource::File);
@@ -251,6 +266,7 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         segments_are_models,
         digests_rows: model.is_some() || is_saved,
         labels: None,
+        search,
         program,
     })
 }
@@ -315,7 +331,12 @@ fn label_plan(options: &ScoreOptions, main: &Program, columns: &Columns) -> Resu
     let field = |name: &str| columns.require(name).map(|index| Field { side: Side::Own, columns, index });
     let (mut numbers, mut keys) = (Vec::new(), Vec::new());
     for (id, meaning) in main.number_reads(Side::Joined) {
-        numbers.push(catalog.read_number(field(&main.number(id).name)?, meaning));
+        let own = catalog.read_number(field(&main.number(id).name)?, meaning);
+        catalog
+            .program
+            .optional
+            .extend(main.is_optional(ColumnId::Number(id)).then_some(ColumnId::Number(own)));
+        numbers.push(own);
     }
     for id in main.key_reads(Side::Joined) {
         keys.push(catalog.read_key(field(&main.key(id).name)?, KeySource::Read));
@@ -364,6 +385,17 @@ fn check_not_its_own_labels(options: &ScoreOptions, settings: &Settings) -> Resu
 impl ModelSource {
     pub fn column(self) -> Option<KeyId> {
         if let Self::Column(id) = self { Some(id) } else { None }
+    }
+}
+
+impl Planned {
+    /// The first model's actuals and predictions in the opening rows.
+    #[cfg(feature = "cli")]
+    pub fn opening_rows(&self) -> Vec<(f64, f64)> {
+        let target = &self.plan.targets[0];
+        let [actuals, predictions] = [target.actual, target.models[0].1]
+            .map(|id| super::leaks::opening(&self.plan.program, &[(Side::Own, &self.first.1)], id));
+        actuals.into_iter().zip(predictions).collect()
     }
 }
 

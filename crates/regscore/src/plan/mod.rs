@@ -7,11 +7,13 @@ mod catalog;
 mod condition;
 mod day_order;
 mod expression;
+mod features;
 mod file_names;
 mod functions;
 mod groups;
 mod guess;
 mod inputs;
+mod leaks;
 mod models;
 mod names;
 mod program;
@@ -22,6 +24,7 @@ mod settled;
 
 pub(crate) use binding::{Binding, selection};
 pub(crate) use build::{LabelPlan, ModelSource, Plan, Planned, conditions_on, plan};
+pub(crate) use features::SearchPlan;
 pub(crate) use file_names::model_names;
 pub(crate) use models::Target;
 

@@ -89,6 +89,8 @@ pub(crate) struct Program {
     pub conditions: Vec<Condition>,
     /// The id that a join goes by.
     pub ids: Vec<KeyId>,
+    /// Those that only a search reads, so that a file may lack them or have any bytes in them.
+    pub optional: Vec<ColumnId>,
 }
 
 impl Test {
@@ -114,6 +116,17 @@ impl Program {
             ColumnId::Number(id) => self.number(id).side,
             ColumnId::Key(id) => self.key(id).side,
         }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
+        let numbers = (0..self.numbers.len()).map(|id| ColumnId::Number(NumberId(id)));
+        numbers.chain((0..self.keys.len()).map(|id| ColumnId::Key(KeyId(id))))
+    }
+
+    /// Whether nobody asked for it.
+    pub fn is_optional(&self, column: ColumnId) -> bool {
+        matches!(column, ColumnId::Key(id) if self.key(id).source == KeySource::ReadIfThere)
+            || self.optional.contains(&column)
     }
 
     /// The numbers that a side's reader gives, in the order of their slots.

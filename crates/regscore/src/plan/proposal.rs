@@ -17,7 +17,7 @@ const FEWEST_ROWS: usize = 8;
 const TRACKING: f64 = 0.2;
 /// Words that hint at a role, beyond those that decide a guess.
 const ACTUAL_HINTS: &str = "actuals obs measured real gold ground experimental";
-const PREDICTED_HINTS: &str = "predictions preds predict estimate estimated fitted fit sim simulated model baseline naive \
+pub(super) const PREDICTED_HINTS: &str = "predictions preds predict estimate estimated fitted fit sim simulated model baseline naive \
     linear ols ridge lasso forest rf gbm lgb lgbm lightgbm xgb xgboost catboost mlp knn svr arima ets prophet ensemble oof";
 
 pub(super) struct Doubt<'a> {
@@ -274,6 +274,13 @@ fn r2(predicted: &Sample, actual: &Sample) -> f64 {
     let mut moments = Moments::default();
     moments.update(Block::new(&actual, &predicted));
     moments.r2().unwrap_or(f64::NAN)
+}
+
+/// Whether the values could be predictions of the actuals, or a copy of them.
+pub(super) fn follows(values: &[f64], actuals: &[f64]) -> bool {
+    let [values, actuals] =
+        [values, actuals].map(|values| Sample { column: 0, values: values.into(), role: None });
+    r2(&values, &actuals) >= TRACKING
 }
 
 /// A copy of the actuals is no prediction.

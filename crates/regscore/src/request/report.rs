@@ -29,6 +29,8 @@ impl ReportChoices {
                 rank: request.parse(Opt::Rank, str::parse)?.unwrap_or_default(),
                 baseline: request.baseline.clone(),
                 is_independent: request.has(Opt::Independent),
+                title: request.text(Opt::Title),
+                unit: request.text(Opt::Unit),
                 spelling: request.spelling,
             },
             baseline: request.path(Opt::Baseline),

@@ -7,12 +7,14 @@ use regscore_io::{Error, Input, ReadOptions, Result};
 
 use super::report::ReportChoices;
 use super::typed::{Data, Request, whole_number};
+use crate::search::Round;
 
 const MOST_WORST: usize = 1_000_000;
 /// Segments and bins are built up anew in each chunk, so with them there should be fewer chunks.
 const LONG_CHUNK_FACTOR: usize = 4;
 
 /// What a scan reads and keeps.
+#[derive(Clone)]
 pub(crate) struct ScoreOptions {
     pub inputs: Vec<Input>,
     /// For each input, the option that named its set. Empty where none did.
@@ -37,6 +39,7 @@ pub(crate) struct ScoreOptions {
     pub allow_repeats: bool,
     /// The settings that name no column.
     pub extras: Settings,
+    pub search: Option<Round>,
     pub purpose: Purpose,
     pub threads: Option<NonZeroUsize>,
     pub read: ReadOptions,
@@ -98,7 +101,9 @@ impl ScoreOptions {
             }
         }
         let (by, conditions) = (request.texts(Opt::By), request.texts(Opt::Where));
-        let chunk_factor = if residuals || !by.is_empty() { LONG_CHUNK_FACTOR } else { 1 };
+        let search = request.has(Opt::Explain).then(|| Round::Survey(request.texts(Opt::Explain)));
+        let chunk_factor =
+            if residuals || !by.is_empty() || search.is_some() { LONG_CHUNK_FACTOR } else { 1 };
         let usual = ReadOptions::default();
         let read = ReadOptions {
             delimiter: request.parse(Opt::Delimiter, ReadOptions::parse_delimiter)?,
@@ -145,11 +150,24 @@ impl ScoreOptions {
             skip_missing: request.has(Opt::SkipMissing),
             allow_repeats: request.has(Opt::AllowRepeats),
             extras,
+            search,
             purpose,
             threads,
             read,
             report,
         })
+    }
+
+    /// For a later scan of the same rows, which keeps nothing but what the search asks for.
+    pub fn for_round(&self, round: Round) -> Self {
+        Self {
+            search: Some(round),
+            by: Vec::new(),
+            show: Vec::new(),
+            extras: Settings::default(),
+            report: ReportChoices { save: None, ..self.report.clone() },
+            ..self.clone()
+        }
     }
 
     pub fn all_inputs(&self) -> impl Iterator<Item = &Input> + Clone {

@@ -102,8 +102,9 @@ impl Request {
     pub(super) fn texts(&self, option: Opt) -> Vec<String> {
         let texts = self.raw(option).map(|value| value.to_string_lossy().into_owned());
         match option.declaration().takes {
-            Takes::List(_) => {
-                texts.flat_map(|text| text.split(',').map(String::from).collect::<Vec<_>>()).collect()
+            Takes::List(_) => texts.flat_map(|text| items(&text)).collect(),
+            Takes::Optional(_) => {
+                texts.flat_map(|text| items(&text)).filter(|item| !item.trim().is_empty()).collect()
             }
             _ => texts.collect(),
         }
@@ -137,6 +138,16 @@ impl Request {
     pub(super) fn train_value(&self) -> Option<String> {
         self.text(Opt::TrainValue).map(|name| name.trim().to_lowercase())
     }
+}
+
+/// A comma within brackets, as in `bins(km, 10)`, parts nothing.
+fn items(list: &str) -> Vec<String> {
+    let mut depth = 0;
+    let parts = |symbol| {
+        depth += i32::from(symbol == '(') - i32::from(symbol == ')');
+        symbol == ',' && depth <= 0
+    };
+    list.split(parts).map(String::from).collect()
 }
 
 pub(super) fn whole_number<T: FromStr>(text: &str) -> Result<T, String> {

@@ -18,6 +18,7 @@ pub(crate) use total::InputDigest;
 use crate::exec::{Executor, Observer, Workers};
 use crate::plan::{self, Plan, Planned, Settled};
 use crate::request::ScoreOptions;
+use crate::search::Harvest;
 
 /// A scan whose columns and sets are settled, and that has read no more than that took.
 pub(crate) struct Scan<'a> {
@@ -35,6 +36,7 @@ pub struct Scanned {
     pub rows_read: u64,
     /// For each of the state's inputs.
     pub(crate) digests: Vec<InputDigest>,
+    pub(crate) harvest: Harvest,
 }
 
 impl<'a> Scan<'a> {
@@ -50,6 +52,11 @@ impl<'a> Scan<'a> {
         &self.planned.plan
     }
 
+    #[cfg(feature = "cli")]
+    pub fn opening_rows(&self) -> Vec<(f64, f64)> {
+        self.planned.opening_rows()
+    }
+
     pub fn settled(&self) -> Settled {
         self.planned.plan.settled()
     }
@@ -63,7 +70,7 @@ impl<'a> Scan<'a> {
         let executor = Executor::new(Workers::new(options.threads), &options.read, observer);
         let labels =
             first_labels.map(|first| load_labels::load(options, &plan, &executor, first)).transpose()?;
-        let (mut state, digests) =
+        let (mut state, digests, harvest) =
             score::score(options, &plan, labels.as_ref(), &executor, (&inputs, first))?;
         shown::fetch(options, &plan, &mut state, &digests)?;
         check_unchanged(&all_inputs().collect::<Vec<_>>(), &executor.workers)?;
@@ -71,7 +78,7 @@ impl<'a> Scan<'a> {
         state.filtered.files = self.filtered_files;
         let (bytes_read, rows_read) = executor.totals();
         observer.settled(format_args!("read {rows_read} rows from {bytes_read} bytes"));
-        Ok(Scanned { state, bytes_read, rows_read, digests })
+        Ok(Scanned { state, bytes_read, rows_read, digests, harvest })
     }
 
     pub fn decode_only(self) -> Result<()> {

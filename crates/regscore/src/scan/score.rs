@@ -9,6 +9,7 @@ use super::total::{ChunkResult, InputDigest, Total};
 use crate::exec::{Executor, Pass, Place};
 use crate::plan::{Binding, ModelSource, NumberId, Plan, Side};
 use crate::request::ScoreOptions;
+use crate::search::Harvest;
 use crate::stages::join::{LabelTable, Tally};
 use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals};
 
@@ -47,7 +48,7 @@ pub(super) fn score(
     labels: Option<&LabelTable>,
     executor: &Executor<'_>,
     (inputs, first): (&[Input], (usize, Columns)),
-) -> Result<(State, Vec<InputDigest>)> {
+) -> Result<(State, Vec<InputDigest>, Harvest)> {
     let groupings = Groupings::new(plan);
     let pass = Score {
         options,
@@ -58,9 +59,9 @@ pub(super) fn score(
         fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
     };
     let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
-    let (mut state, digests) = total.finish(labels)?;
+    let (mut state, digests, harvest) = total.finish(labels)?;
     groupings.move_into(plan, &mut state);
-    Ok((state, digests))
+    Ok((state, digests, harvest))
 }
 
 impl<'a> Pass for Score<'a> {

@@ -10,6 +10,7 @@ use regscore_io::{Error, Result};
 use crate::exec::Place;
 use crate::plan::Plan;
 use crate::request::ScoreOptions;
+use crate::search::{Harvest, reap};
 use crate::stages::join::{LabelTable, Unlabelled};
 use crate::stages::{Accumulated, Groupings, Totals, check_limits};
 
@@ -59,6 +60,7 @@ pub(super) struct Total<'a> {
     plan: &'a Plan,
     state: State,
     digests: Vec<InputDigest>,
+    harvest: Harvest,
     kinds_of_sets: HashMap<String, [bool; 2]>,
     unlabelled: Unlabelled,
     /// The input that chunks are coming from, and its totals so far.
@@ -92,6 +94,7 @@ impl<'a> Total<'a> {
             plan,
             state,
             digests: digests.collect(),
+            harvest: Harvest::new(),
             kinds_of_sets: HashMap::new(),
             unlabelled: Unlabelled::default(),
             current: Default::default(),
@@ -118,13 +121,16 @@ impl<'a> Total<'a> {
             record.fingerprint =
                 Some(fingerprint::extend(record.fingerprint, place.opening_hash, chunk.digest));
         }
-        for Accumulated { state: mut set, actuals, groups, group_keys } in chunk.sets {
+        for Accumulated { state: mut set, actuals, groups, group_keys, gathered } in chunk.sets {
             let key = set.key();
             for row in set.models.iter_mut().flat_map(|model| model.worst.contenders()) {
                 (row.file, row.row) = (part.input.name().into(), place.rows_before + row.row);
             }
             if actuals.rows() > 0 {
                 self.state.inputs[place.input].actuals.entry(key.clone()).or_default().merge(&actuals);
+            }
+            for (model, gathered) in gathered {
+                reap(&mut self.harvest, (key.clone(), model), gathered);
             }
             digest.add(&key, &set.models[0].summary.moments);
             self.state.add_group_keys(&key.name, group_keys);
@@ -136,13 +142,13 @@ impl<'a> Total<'a> {
         if self.state.sets.len() > known_sets { check_limits(&self.state) } else { Ok(()) }
     }
 
-    pub fn finish(mut self, table: Option<&LabelTable>) -> Result<(State, Vec<InputDigest>)> {
+    pub fn finish(mut self, table: Option<&LabelTable>) -> Result<(State, Vec<InputDigest>, Harvest)> {
         self.check_totals(0)?;
         if let Some(table) = table {
             self.state.unmatched =
                 Some(self.unlabelled.settle(self.options, table, &self.state.models_named())?);
         }
-        Ok((self.state, self.digests))
+        Ok((self.state, self.digests, self.harvest))
     }
 
     /// Of the input that has ended.

@@ -13,8 +13,11 @@ use super::hashes::Hashes;
 use super::mask::RowMask;
 use super::row_rules::Scored;
 use super::rows::{RowFault, Rows};
+use super::search::{Gathering, Sample, Scratch};
 use super::sets::SetSorter;
+use super::share::Share;
 use crate::plan::{KeyId, NumberId, Plan, Target};
+use crate::search::Gathered;
 
 /// Gives a row's number in the chunk, from 1, and its shown columns.
 pub(crate) type Describe<'a> = dyn Fn(usize) -> (u64, Vec<Option<String>>) + 'a;
@@ -25,7 +28,7 @@ pub(crate) struct Accumulate<'p> {
     skip_missing: bool,
     /// About how many rows each set has at least, in all inputs.
     least_rows: usize,
-    sets: Vec<ChunkSet>,
+    sets: Vec<ChunkSet<'p>>,
     /// Whether the last batch had rows to skip, so that the next is not tried without the row rules.
     had_gaps: bool,
     /// For the rows that are picked: a target's columns, and each key by its id.
@@ -34,10 +37,13 @@ pub(crate) struct Accumulate<'p> {
     hashes: Hashes,
     picked_hashes: Vec<u64>,
     listed: Vec<u32>,
+    scratch: Scratch,
 }
 
-struct ChunkSet {
+struct ChunkSet<'p> {
     state: SetState,
+    /// For each model, if there is a search.
+    search: Vec<Option<Gathering<'p>>>,
     actuals: Actuals,
     groups: ChunkGroupings,
     group_keys: Vec<DistinctKeys>,
@@ -51,17 +57,8 @@ pub(crate) struct Accumulated {
     pub groups: GroupingParts,
     /// For each of the plan's groups, if their values are kept.
     pub group_keys: Vec<DistinctKeys>,
-}
-
-/// The rows of a batch that one set scores for one target.
-struct Share<'a> {
-    target: usize,
-    set: usize,
-    /// `None` for all of them.
-    picked: Option<&'a RowMask>,
-    count: usize,
-    /// Their numbers, where they are so few that those are quicker to pick by.
-    listed: Option<&'a [u32]>,
+    /// Each with its model.
+    pub gathered: Vec<(usize, Gathered)>,
 }
 
 impl<'p> Accumulate<'p> {
@@ -79,6 +76,7 @@ impl<'p> Accumulate<'p> {
             hashes: Hashes::new(plan),
             picked_hashes: Vec::new(),
             listed: Vec::new(),
+            scratch: Scratch::default(),
         }
     }
 
@@ -95,6 +93,11 @@ impl<'p> Accumulate<'p> {
                 SetState { least_rows: self.least_rows, ..SetState::of(key.clone(), &self.plan.settings) };
             let keeping = self.plan.settings.groups.iter().filter(|group| group.keeps_keys);
             self.sets.push(ChunkSet {
+                search: self
+                    .plan
+                    .search
+                    .as_ref()
+                    .map_or(Vec::new(), |search| Gathering::for_set(search, &state)),
                 state,
                 actuals: Actuals::default(),
                 groups: self.groupings.start_chunk(),
@@ -209,6 +212,19 @@ impl<'p> Accumulate<'p> {
                 }
             }
         }
+        for &(model, predicted) in &target.models {
+            if let (Some(search), Some(Some(gathering))) = (&plan.search, set.search.get_mut(model)) {
+                let sample = Sample {
+                    rows,
+                    share: &share,
+                    actual: target.actual,
+                    predicted,
+                    weight: plan.weight,
+                    hashes: &self.hashes,
+                };
+                gathering.take(search, &sample, &mut self.scratch);
+            }
+        }
         if self.keys.is_empty() {
             return true;
         }
@@ -247,9 +263,13 @@ impl<'p> Accumulate<'p> {
 
     /// `rows` have the texts of every key that the chunk has had.
     pub fn finish(self, rows: &Rows<'_>) -> Result<Vec<Accumulated>> {
-        let finish = |ChunkSet { state, actuals, groups, group_keys }| {
+        let finish = |ChunkSet { state, search, actuals, groups, group_keys }: ChunkSet<'_>| {
             let groups = self.groupings.finish_chunk(groups, &state.key(), rows)?;
-            Ok(Accumulated { state, actuals, groups, group_keys })
+            let finish = |(model, gathering): (usize, Option<Gathering<'_>>)| {
+                Some((model, gathering?.finish(self.plan.search.as_ref()?, rows)))
+            };
+            let gathered = search.into_iter().enumerate().filter_map(finish).collect();
+            Ok(Accumulated { state, actuals, groups, group_keys, gathered })
         };
         self.sets.into_iter().map(finish).collect()
     }
@@ -258,36 +278,4 @@ impl<'p> Accumulate<'p> {
 /// The actual, each model's prediction, and then any weight.
 fn columns_of<'a>(plan: &Plan, target: &'a Target) -> impl Iterator<Item = NumberId> + 'a {
     std::iter::once(target.actual).chain(target.models.iter().map(|&(_, id)| id)).chain(plan.weight)
-}
-
-impl Share<'_> {
-    /// Replaces each column with its picked rows.
-    fn pick_all<'a>(&self, columns: &mut [&'a [f64]], buffers: &'a mut Vec<Vec<f64>>) {
-        let Some(picked) = self.picked else { return };
-        buffers.resize(buffers.len().max(columns.len()), Vec::new());
-        for (columns, buffers) in columns.chunks_mut(2).zip(buffers.chunks_mut(2)) {
-            if let ([first, second], None) = (&mut *columns, self.listed) {
-                let (into_first, into_second) = buffers.split_at_mut(1);
-                [*first, *second] = picked.pick_together(
-                    self.count,
-                    [*first, *second],
-                    [&mut into_first[0], &mut into_second[0]],
-                );
-            } else {
-                columns
-                    .iter_mut()
-                    .zip(buffers)
-                    .for_each(|(column, buffer)| *column = self.pick(column, buffer));
-            }
-        }
-    }
-
-    fn pick<'a, T: bytemuck::Pod>(&self, values: &'a [T], buffer: &'a mut Vec<T>) -> &'a [T] {
-        let Some(listed) = self.listed else {
-            return self.picked.map_or(values, |picked| picked.pick(self.count, values, buffer));
-        };
-        buffer.clear();
-        buffer.extend(listed.iter().map(|&row| values[row as usize]));
-        buffer
-    }
 }

@@ -34,6 +34,16 @@ impl Sift {
         }
     }
 
+    /// The rows that meet these conditions; none if there are no conditions.
+    pub fn meeting(&mut self, conditions: &[Condition], rows: &Rows<'_>) -> &RowMask {
+        self.kept.fill(rows.len, !conditions.is_empty());
+        for condition in conditions {
+            self.test(condition, rows);
+            self.kept.keep(&self.passed);
+        }
+        &self.kept
+    }
+
     fn test(&mut self, condition: &Condition, rows: &Rows<'_>) {
         let Self { passed, nulls, .. } = self;
         passed.fill(rows.len, false);

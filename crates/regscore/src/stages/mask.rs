@@ -55,6 +55,10 @@ impl RowMask {
         dispatch!(Level::new(), _ => self.0.iter().map(|word| word.count_ones() as usize).sum())
     }
 
+    pub fn count_shared(&self, other: &RowMask) -> usize {
+        dispatch!(Level::new(), _ => self.0.iter().zip(&other.0).map(|(a, b)| (a & b).count_ones() as usize).sum())
+    }
+
     pub fn rows(&self) -> impl Iterator<Item = usize> {
         self.0.iter().enumerate().flat_map(|(index, &word)| {
             let rest = std::iter::successors(Some(word), |word| Some(word & word.wrapping_sub(1)));

@@ -13,8 +13,10 @@ pub(crate) mod join;
 mod mask;
 mod row_rules;
 mod rows;
+mod search;
 mod sets;
 mod shaper;
+mod share;
 #[cfg(test)]
 mod tests;
 mod totals;

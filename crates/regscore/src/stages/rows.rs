@@ -4,7 +4,7 @@ use regscore_io::values::float_text;
 use regscore_io::{Batch, Error, Key, Keys, Slot};
 
 use super::mask::RowMask;
-use crate::plan::{ColumnId, KeyId, KeySource, NumberId, Program, Side};
+use crate::plan::{ColumnId, KeyId, NumberId, Program, Side};
 
 /// The rows of one batch, with each column of the program under its id.
 pub(crate) struct Rows<'a> {
@@ -63,11 +63,7 @@ impl<'a> Rows<'a> {
                 Slot::Key(slot) => program.key_reads(Side::Own).nth(slot).map(ColumnId::Key),
                 Slot::Id(slot) => program.id_reads().nth(slot).map(ColumnId::Key),
             };
-            match column {
-                Some(ColumnId::Key(id)) if program.key(id).source == KeySource::ReadIfThere => {}
-                Some(column) => rows.unreadable.push((fault.row, column, &fault.error)),
-                None => {}
-            }
+            rows.unreadable.extend(column.map(|column| (fault.row, column, &fault.error)));
         }
         rows
     }
@@ -90,6 +86,10 @@ impl<'a> Rows<'a> {
         self.kept.is_none_or(|kept| kept.has(row))
     }
 
+    pub fn has_unreadable(&self, column: ColumnId) -> bool {
+        self.unreadable.iter().any(|&(row, other, _)| other == column && self.is_kept(row))
+    }
+
     pub fn kept_count(&self) -> usize {
         self.kept.map_or(self.len, RowMask::count)
     }
@@ -97,8 +97,11 @@ impl<'a> Rows<'a> {
     /// Of the cells that are unreadable or outside a domain, and of the ids that are missing.
     pub fn first_fault(&self, program: &Program) -> Option<RowFault> {
         let mut faults = Vec::new();
-        let unreadable =
-            self.unreadable.iter().filter(|(row, ..)| self.is_kept(*row)).min_by_key(|(row, ..)| *row);
+        let unreadable = self
+            .unreadable
+            .iter()
+            .filter(|&&(row, column, _)| self.is_kept(row) && !program.is_optional(column))
+            .min_by_key(|(row, ..)| *row);
         faults.extend(unreadable.map(|&(row, _, error)| (row, error.clone())));
         for (id, outside) in &self.outside_domain {
             faults.extend(

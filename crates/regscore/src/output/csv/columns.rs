@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use regscore_core::accumulators::WorstRow;
 
-use regscore_core::report::{NoteKind, Segment, SetResult};
+use regscore_core::report::{NoteKind, Segment, SetResult, Slice};
 use regscore_core::{Metric, Report, Value};
 
 use super::{CsvRow, CsvValue};
@@ -29,6 +29,7 @@ pub(super) fn of(report: &Report) -> Vec<CsvColumn<'_>> {
     columns.comparisons();
     columns.gates();
     columns.run();
+    columns.slices();
     columns.worst_rows();
     columns.list
 }
@@ -63,6 +64,7 @@ impl<'a> CsvColumns<'a> {
         self.add("record", |record| match record {
             CsvRow::Result(..) => "result",
             CsvRow::Segment(..) => "segment",
+            CsvRow::Slice(..) => "slice",
             CsvRow::Worst(..) => "worst",
         });
         self.add("set", |record| &*record.result().set);
@@ -74,13 +76,14 @@ impl<'a> CsvColumns<'a> {
         self.add("rows", |record| match record {
             CsvRow::Result(result) => Some(result.rows),
             CsvRow::Segment(_, segment) => Some(segment.moments.rows()),
+            CsvRow::Slice(_, slice) => Some(slice.rows),
             CsvRow::Worst(..) => None,
         });
         self.of_results("skipped", |result| result.skipped);
         self.add("zero_actuals", |record| match record {
             CsvRow::Result(result) => Some(result.zero_actuals),
             CsvRow::Segment(_, segment) => Some(segment.moments.zero_actuals()),
-            CsvRow::Worst(..) => None,
+            CsvRow::Slice(..) | CsvRow::Worst(..) => None,
         });
     }
 
@@ -90,11 +93,21 @@ impl<'a> CsvColumns<'a> {
             self.add(&measured.metric.key, move |record| match record {
                 CsvRow::Result(result) => result.measurements[index].value.ok(),
                 CsvRow::Segment(result, segment) => result.measurements[index].in_segment(segment).ok(),
+                CsvRow::Slice(_, Slice { metrics, .. }) => match &*measured.metric.key {
+                    "mae" => Some(metrics.mae),
+                    "rmse" => Some(metrics.rmse),
+                    "mean_residual" => Some(metrics.mean_residual),
+                    _ => None,
+                },
                 CsvRow::Worst(..) => None,
             });
         }
-        if !self.report.settings.by.is_empty() {
-            self.of_segments("error_share", |segment| segment.error_share);
+        if !self.report.settings.by.is_empty() || self.report.explanation.is_some() {
+            self.add("error_share", |record| match record {
+                CsvRow::Segment(_, segment) => segment.error_share,
+                CsvRow::Slice(_, slice) => Some(slice.error_share),
+                _ => None,
+            });
         }
         for key in ["mae", "rmse", "r2"] {
             for (end, name) in ["low", "high"].into_iter().enumerate() {
@@ -109,7 +122,7 @@ impl<'a> CsvColumns<'a> {
             CsvRow::Segment(result, segment) => {
                 reasons(result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))))
             }
-            CsvRow::Worst(..) => String::new(),
+            CsvRow::Slice(..) | CsvRow::Worst(..) => String::new(),
         });
         self.of_results("approximate", |result| {
             joined(result.measurements.iter().filter(|m| m.approximate).map(|m| &*m.metric.key))
@@ -199,6 +212,15 @@ impl<'a> CsvColumns<'a> {
         let noted = NoteKind::ALL.iter().filter(|&&kind| report.notes.iter().any(|note| note.kind == kind));
         let notes = joined(noted.map(|kind| kind.key()));
         self.of_results("notes", move |_| notes.clone());
+    }
+
+    fn slices(&mut self) {
+        if self.report.explanation.is_none() {
+            return;
+        }
+        let slice = |record| if let CsvRow::Slice(_, slice) = record { Some(slice) } else { None };
+        self.add("kind", move |record| Some(slice(record)?.kind.key()));
+        self.add("where", move |record| Some(slice(record)?.conditions.join("; ")));
     }
 
     fn worst_rows(&mut self) {

@@ -1,4 +1,4 @@
-//! One rectangular table: a row for each set and model, then their segments and worst rows.
+//! One rectangular table: a row for each set and model, then their segments, slices and worst rows.
 
 mod columns;
 
@@ -7,7 +7,7 @@ use std::io::Write;
 
 use regscore_core::Report;
 use regscore_core::accumulators::WorstRow;
-use regscore_core::report::{Segment, SetResult};
+use regscore_core::report::{Segment, SetResult, Slice};
 
 use super::text::printable;
 
@@ -16,6 +16,7 @@ use super::text::printable;
 enum CsvRow<'a> {
     Result(&'a SetResult),
     Segment(&'a SetResult, &'a Segment),
+    Slice(&'a SetResult, &'a Slice),
     Worst(&'a SetResult, &'a WorstRow),
 }
 
@@ -46,13 +47,17 @@ fn write(report: &Report, out: impl Write) -> csv::Result<()> {
     let results = || report.results.iter();
     let segments =
         results().flat_map(|result| result.segments.iter().map(move |s| CsvRow::Segment(result, s)));
+    let slices = results().flat_map(|result| {
+        let found = report.weaknesses(result).map_or(&[][..], |weaknesses| &weaknesses.slices);
+        found.iter().map(move |slice| CsvRow::Slice(result, slice))
+    });
     let worst = results().flat_map(|result| result.worst.iter().map(move |row| CsvRow::Worst(result, row)));
     let columns = columns::of(report);
 
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(columns.iter().map(|column| inert(&column.name).into_owned()))?;
     let (mut row, mut digits) = (csv::ByteRecord::new(), zmij::Buffer::new());
-    for record in results().map(CsvRow::Result).chain(segments).chain(worst) {
+    for record in results().map(CsvRow::Result).chain(segments).chain(slices).chain(worst) {
         row.clear();
         for column in &columns {
             match (column.field)(record) {
@@ -82,7 +87,10 @@ fn inert(text: &str) -> Cow<'_, str> {
 
 impl<'a> CsvRow<'a> {
     fn result(self) -> &'a SetResult {
-        let (Self::Result(result) | Self::Segment(result, _) | Self::Worst(result, _)) = self;
+        let (Self::Result(result)
+        | Self::Segment(result, _)
+        | Self::Slice(result, _)
+        | Self::Worst(result, _)) = self;
         result
     }
 }

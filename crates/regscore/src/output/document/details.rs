@@ -40,7 +40,7 @@ pub(super) fn for_each<T>(results: Vec<T>, limits: Limits, section: impl Fn(&T) 
     sections
 }
 
-pub(super) fn shown(value: &Option<String>) -> &str {
+pub fn shown(value: &Option<String>) -> &str {
     match value.as_deref() {
         None => "(null)",
         Some("") => "(empty)",

@@ -7,7 +7,7 @@ use regscore_core::{Filtered, Report, Undefined};
 
 use super::conclusions::verdict_tone;
 use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
-use crate::output::numbers::{UNDEFINED, amount_within, interval};
+use crate::output::numbers::{UNDEFINED, amount, amount_within, interval, without_noise};
 use regscore_core::wording::listed;
 
 /// Beyond this, each result takes a row rather than a column.
@@ -79,6 +79,9 @@ fn value(measured: &Measurement, result: &SetResult) -> String {
     match measured.value {
         Err(_) => UNDEFINED.into(),
         Ok(mean) if measured.metric.key == "actual_mean" => amount_within(mean, result.estimates.actual_sd),
+        Ok(mean) if measured.metric.key == "mean_residual" => {
+            amount(without_noise(mean, result.estimates.rmse))
+        }
         Ok(value) if measured.approximate => format!("≈{}", in_unit(value, measured.metric.unit)),
         Ok(value) => in_unit(value, measured.metric.unit),
     }

@@ -8,10 +8,12 @@ mod metrics;
 mod names;
 mod ranking;
 mod segments;
+mod slices;
 mod table;
 
 use regscore_core::Report;
 
+pub(super) use details::shown;
 pub(super) use names::Names;
 pub(super) use table::{Cell, Heading, Table};
 
@@ -35,6 +37,7 @@ pub(super) enum Topic {
     Comparisons,
     Findings,
     Notes,
+    Slices,
     Residuals,
     Segments,
     Worst,
@@ -49,6 +52,8 @@ pub(super) enum Element {
     },
     /// Small print. It starts with our own words, never with text from the data.
     Remark(String),
+    /// Options to copy, so never wrapped or cut short.
+    Code(String),
     Table(Table),
 }
 
@@ -68,6 +73,7 @@ pub(super) struct Limits {
     pub rows: usize,
     pub columns: usize,
     pub worst_rows: usize,
+    pub slices: usize,
     /// The results that get a table of segments and one of worst rows.
     pub detailed_results: usize,
     /// Whether a ranking of many models stands for their verdicts and metrics.
@@ -79,7 +85,15 @@ pub(super) struct Limits {
 impl Limits {
     pub fn none(report: &Report) -> Self {
         let (all, whole_report) = (usize::MAX, report.options.spelling.whole_report());
-        Self { rows: all, columns: all, worst_rows: all, detailed_results: all, is_brief: true, whole_report }
+        Self {
+            rows: all,
+            columns: all,
+            worst_rows: all,
+            slices: 5,
+            detailed_results: all,
+            is_brief: true,
+            whole_report,
+        }
     }
 }
 
@@ -114,6 +128,7 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
             details::quantiles(report, &names, limits),
         ),
     ];
+    sections.extend(slices::sections(report, &names, limits, is_brief));
     sections.extend(segments::sections(report, &names, limits));
     sections.extend(details::worst_rows(report, &names, limits));
     sections.sort_by_key(|section| section.topic);

@@ -9,7 +9,7 @@ use regscore_core::{Opt, Report, ReportOptions};
 
 use super::details::{for_each, shown};
 use super::{Cell, Element, Heading, Limits, Names, Section, Table, Tone, Topic};
-use crate::output::numbers::{UNDEFINED, amount, share, signed};
+use crate::output::numbers::{UNDEFINED, amount, share, signed, without_noise};
 
 const MOST_RANKED: usize = 10;
 /// Three years of months, or the days of one.
@@ -158,6 +158,21 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
             limits.whole_report
         )));
     }
+    let badness = |segment: &Segment| {
+        by.in_segment(segment).map_or(f64::NEG_INFINITY, |value| by.metric.direction.badness(value))
+    };
+    let small = result.segments.iter().filter(|segment| too_small > 0 && segment.moments.rows() < min_rows);
+    if let Some(worst) = small.max_by(|a, b| badness(a).total_cmp(&badness(b)))
+        && badness(worst) > badness(ranked[0])
+    {
+        elements.push(Element::remark(&format!(
+            "One of the small ones is worse than any shown: {}, with {} {} on {}.",
+            key_cell(&worst.key).text,
+            by.metric.label,
+            in_unit_of(by, by.in_segment(worst).ok()),
+            counted(worst.moments.rows(), "row")
+        )));
+    }
     if result.segments.len() > 1 {
         let averages = measurements
             .iter()
@@ -186,7 +201,9 @@ fn cells(segment: &Segment, measurements: &[&Measurement], with_share_and_bias: 
     texts.extend(measurements.iter().map(|measured| in_unit_of(measured, measured.in_segment(segment).ok())));
     if with_share_and_bias {
         texts.push(segment.error_share.map_or(UNDEFINED.into(), share));
-        texts.push(signed(segment.moments.mean_residual().unwrap_or(f64::NAN), amount));
+        let [bias, rmse] =
+            [segment.moments.mean_residual(), segment.moments.rmse()].map(|value| value.unwrap_or(f64::NAN));
+        texts.push(signed(without_noise(bias, rmse), amount));
     }
     texts.into_iter().map(Cell::new).collect()
 }

@@ -1,30 +1,38 @@
-//! Predicted against actual: a figure for each set, on the same axes.
+//! Predicted against actual: a figure for each result, on the same axes and in the same shades.
 
 use regscore_core::report::SetResult;
 use regscore_core::wording::{count, counted};
 
-use super::figure::Figure;
+use super::figure::{Figure, circle};
 use crate::output::document::Names;
 use crate::output::plot::{Axis, DensityPlot, Panel, Square, some_rows};
 
 /// As many as the style sheet has.
 const SHADES: usize = 6;
+const SMALLEST_RADIUS: f64 = 1.6;
+const LARGEST_RADIUS: f64 = 18.0;
 /// A hover value for every square would take most of the page's bytes.
 const HOVER_BLOCKS_ACROSS: f64 = 16.0;
 
-pub(super) fn figures(results: &[&SetResult]) -> Vec<Figure> {
+/// The results are each model's on so many sets.
+pub(super) fn figures(results: &[&SetResult], sets: usize) -> Vec<Figure> {
     let Some(densities) = results.iter().map(|result| result.density.as_ref()).collect::<Option<Vec<_>>>()
     else {
         return Vec::new();
     };
     let DensityPlot { axis, panels } = DensityPlot::new(&densities);
-    let figure = |(series, (result, panel)): (usize, (&&SetResult, &Panel))| {
-        let set = if results.len() > 1 { format!(": {}", Names::short(&result.set)) } else { String::new() };
+    let most_rows = |are_dots: bool| {
+        let alike = panels.iter().filter(|panel| panel.side.is_none() == are_dots);
+        alike.flat_map(|panel| &panel.squares).map(|square| square.rows).max().unwrap_or(1)
+    };
+    let figure = |(index, (result, panel)): (usize, (&&SetResult, &Panel))| {
+        let series = index % sets;
+        let set = if sets > 1 { format!(": {}", Names::short(&result.set)) } else { String::new() };
         let mut figure =
             Figure::new(format!("Predicted against actual{set}"), (axis, "Predicted"), (axis, "Actual"));
         match panel.side {
-            Some(side) => shade(&mut figure, series, &panel.squares, side, axis),
-            None => panel.squares.iter().for_each(|point| dot(&mut figure, series, point, axis)),
+            Some(side) => shade(&mut figure, series, &panel.squares, (side, most_rows(false)), axis),
+            None => dots(&mut figure, series, &panel.squares, most_rows(true), axis),
         }
         figure.draw("guide", figure.line(axis.ends().map(|end| (end, end))), String::new());
         figure.key("guide", "M-7 0H7", "Perfect prediction");
@@ -37,14 +45,32 @@ pub(super) fn figures(results: &[&SetResult]) -> Vec<Figure> {
     results.iter().zip(&panels).enumerate().map(figure).collect()
 }
 
-fn dot(figure: &mut Figure, series: usize, point: &Square, axis: Axis) {
-    let rows = if point.rows > 1 { format!(" ({})", counted(point.rows, "row")) } else { String::new() };
-    let hover = format!("Predicted {}, actual {}{rows}", axis.show(point.predicted), axis.show(point.actual));
-    figure.dot(series, (point.predicted, point.actual), hover);
+/// Where rows coincide, a dot's area is in step with their number.
+fn dots(figure: &mut Figure, series: usize, points: &[Square], most_rows: u64, axis: Axis) {
+    let largest = (2.5 * (most_rows as f64).sqrt()).min(LARGEST_RADIUS);
+    let radius = |rows: u64| (largest * (rows as f64 / most_rows as f64).sqrt()).max(SMALLEST_RADIUS);
+    for point in points {
+        let (place, rows) = ((point.predicted, point.actual), counted(point.rows, "row"));
+        let hover =
+            format!("Predicted {}, actual {}: {rows}", axis.show(point.predicted), axis.show(point.actual));
+        match most_rows {
+            1 => figure.dot(series, place, hover),
+            _ => {
+                figure.draw(format!("dot s{series}"), circle(figure.place(place), radius(point.rows)), hover)
+            }
+        }
+    }
+    if most_rows > 1 {
+        figure.key(
+            format!("dot s{series}"),
+            circle((0.0, 0.0), 3.3),
+            format!("Area by rows; the largest is {}", count(most_rows)),
+        );
+    }
 }
 
-fn shade(figure: &mut Figure, series: usize, squares: &[Square], side: f64, axis: Axis) {
-    let floors = shade_floors(squares.iter().map(|square| square.rows).max().unwrap_or(1));
+fn shade(figure: &mut Figure, series: usize, squares: &[Square], (side, most_rows): (f64, u64), axis: Axis) {
+    let floors = shade_floors(most_rows);
     for (index, &floor) in floors.iter().enumerate() {
         let rows = floor..floors.get(index + 1).copied().unwrap_or(u64::MAX);
         let alike: Vec<_> = squares.iter().filter(|square| rows.contains(&square.rows)).collect();
@@ -53,7 +79,7 @@ fn shade(figure: &mut Figure, series: usize, squares: &[Square], side: f64, axis
             let Square { predicted, actual, .. } = *run[0];
             figure.rectangle((predicted, actual), (predicted + side * run.len() as f64, actual + side))
         });
-        let class = format!("shade{} s{series}", (index + 1) * SHADES / floors.len());
+        let class = format!("shade{} s{series}", 1 + index * (SHADES - 1) / (floors.len() - 1).max(1));
         figure.draw(&class, path.collect(), String::new());
         let unit = if index + 1 == floors.len() { " rows" } else { "" };
         figure.key(class, "M-6-6h12v12h-12z", format!("{}+{unit}", count(floor)));

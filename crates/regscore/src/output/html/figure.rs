@@ -1,5 +1,7 @@
 //! A plot as the template draws it: a frame, ticks and paths, in the units of its SVG.
 
+use std::borrow::Cow;
+
 use crate::output::plot::Axis;
 
 pub(super) const WIDTH: f64 = 400.0;
@@ -9,6 +11,8 @@ const RIGHT: f64 = 16.0;
 const BOTTOM: f64 = 42.0;
 /// Of a digit in a tick's label.
 const CHARACTER_WIDTH: f64 = 7.0;
+/// In characters.
+const HOVER_WIDTH: usize = 46;
 
 pub(super) struct Figure {
     pub title: String,
@@ -38,8 +42,15 @@ pub(super) struct AxisScale {
 pub(super) struct Mark {
     pub class: String,
     pub path: String,
-    /// Shown under the pointer, unless empty.
+    /// Shown under the pointer and on a tap, unless empty.
     pub hover: String,
+}
+
+impl Mark {
+    /// SVG breaks no lines by itself.
+    pub fn hover_lines(&self) -> Vec<Cow<'_, str>> {
+        textwrap::wrap(&self.hover, HOVER_WIDTH)
+    }
 }
 
 /// An entry of a legend; its path is drawn about the origin.
@@ -69,6 +80,12 @@ impl Figure {
             frame,
             marks: Vec::new(),
         }
+    }
+
+    /// In place of round numbers.
+    pub fn label_x(&mut self, title: &str, ticks: impl Iterator<Item = (f64, String)>) {
+        self.x.ticks = ticks.map(|(at, label)| (self.place((at, 0.0)).0, label)).collect();
+        self.x.title = title.into();
     }
 
     /// Where a point of the data lies in the frame.
@@ -115,6 +132,11 @@ pub(super) fn symbol(series: usize, (x, y): (f64, f64)) -> String {
         "m-4-1.3h2.7v-2.7h2.6v2.7h2.7v2.6h-2.7v2.7h-2.6v-2.7h-2.7z",
     ];
     format!("M{x} {y}{}", SHAPES[series % SHAPES.len()])
+}
+
+pub(super) fn circle((x, y): (f64, f64), radius: f64) -> String {
+    let radius = rounded(radius);
+    format!("M{} {y}a{radius} {radius} 0 1 0 0-.01z", rounded(x - radius))
 }
 
 fn rounded(length: f64) -> f64 {

@@ -1,4 +1,6 @@
-//! The figures in which the sets lie over one another.
+//! The figures in which the sets lie over one another. All models share their axes and bins.
+
+use std::ops::Range;
 
 use regscore_core::report::SetResult;
 use regscore_core::wording::counted;
@@ -12,23 +14,34 @@ const RESIDUAL: &str = "Residual (actual − predicted)";
 /// A histogram is cut off at this many times the lowest peak, so that a set fitted exactly does not flatten the rest.
 const TALLEST_PEAK: f64 = 2.5;
 
+/// Those of one model.
 struct Sets<'a> {
     names: Vec<String>,
-    series: Vec<Series<'a>>,
+    series: &'a [Series<'a>],
+    /// Their places among the series of all models.
+    places: Range<usize>,
     weighted: bool,
 }
 
-pub(super) fn figures(results: &[&SetResult], weighted: bool) -> Vec<Figure> {
+/// The results are each model's on so many sets, and the figures come by model too.
+pub(super) fn figures(results: &[&SetResult], sets: usize, weighted: bool) -> Vec<Vec<Figure>> {
     let series = results.iter().map(|result| Series::of(result)).collect::<Option<Vec<_>>>();
     let Some(series) = series.filter(|series| !series.is_empty()) else { return Vec::new() };
-    let sets =
-        Sets { names: results.iter().map(|result| Names::short(&result.set)).collect(), series, weighted };
-    vec![sets.trend(), sets.histogram(), sets.normal()]
+    let (trend, histogram, normal) =
+        (Trend::new(&series, 24), Histogram::new(&series, 80), NormalPlot::new(&series));
+    let of_model = |start: usize| {
+        let places = start..start + sets;
+        let names = results[places.clone()].iter().map(|result| Names::short(&result.set)).collect();
+        let sets = Sets { names, series: &series[places.clone()], places, weighted };
+        vec![sets.trend(&trend), sets.histogram(&histogram), sets.normal(&normal)]
+    };
+    (0..results.len()).step_by(sets).map(of_model).collect()
 }
 
 impl Sets<'_> {
-    fn trend(&self) -> Figure {
-        let Trend { predicted, residual, lines } = Trend::new(&self.series, 24);
+    fn trend(&self, trend: &Trend) -> Figure {
+        let (predicted, residual, lines) =
+            (trend.predicted, trend.residual, &trend.lines[self.places.clone()]);
         let mut figure =
             Figure::new("Residual against prediction".into(), (predicted, "Predicted"), (residual, RESIDUAL));
         // Every band first, so that none covers another set's points.
@@ -70,15 +83,25 @@ impl Sets<'_> {
         if lines.iter().any(|line| line.wild_rows() > 0) {
             figure.caption += " An arrow marks errors too large for the axis.";
         }
+        let ends =
+            lines.iter().flat_map(|line| &line.points).filter(|point| !point.wild).flat_map(TrendPoint::band);
+        if !ends.into_iter().all(|end| residual.contains(end)) {
+            figure.caption += " A few very large errors take the band off the axis.";
+        }
         self.finish(figure, |index| some_rows(lines[index].strays, self.series[index].rows))
     }
 
-    fn histogram(&self) -> Figure {
-        let histogram = Histogram::new(&self.series, 80);
-        let Histogram { axis, edges, shares, outside } = &histogram;
-        let peaks = (0..shares.len()).map(|index| histogram.peak(index));
-        let lowest = peaks.clone().filter(|&peak| peak > 0.0).fold(1.0, f64::min);
-        let top = 1.05 * peaks.clone().fold(lowest, f64::max).min(TALLEST_PEAK * lowest);
+    fn histogram(&self, histogram: &Histogram) -> Figure {
+        let Histogram { axis, edges, .. } = histogram;
+        let (shares, outside) =
+            (&histogram.shares[self.places.clone()], &histogram.outside[self.places.clone()]);
+        let all_peaks: Vec<_> = (0..histogram.shares.len()).map(|index| histogram.peak(index)).collect();
+        let top_of = |peaks: &[f64]| {
+            let lowest = peaks.iter().copied().filter(|&peak| peak > 0.0).fold(1.0, f64::min);
+            1.05 * peaks.iter().copied().fold(lowest, f64::max).min(TALLEST_PEAK * lowest)
+        };
+        let top = all_peaks.chunks(shares.len()).map(top_of).fold(0.0, f64::max);
+        let peaks = all_peaks[self.places.clone()].iter().copied();
         let y_title = if self.weighted { "Share of weight (%)" } else { "Share of rows (%)" };
         let mut figure =
             Figure::new("Residual histogram".into(), (*axis, RESIDUAL), (Axis::up_to(100.0 * top), y_title));
@@ -105,8 +128,8 @@ impl Sets<'_> {
         self.finish(figure, |index| self.series[index].portion(outside[index], self.weighted))
     }
 
-    fn normal(&self) -> Figure {
-        let NormalPlot { normal, residual, lines } = NormalPlot::new(&self.series);
+    fn normal(&self, plot: &NormalPlot) -> Figure {
+        let (normal, residual, lines) = (plot.normal, plot.residual, &plot.lines[self.places.clone()]);
         let mut figure =
             Figure::new("Normal Q-Q plot".into(), (normal, "Normal quantile"), (residual, "Residual"));
         for (index, line) in lines.iter().enumerate() {

@@ -21,6 +21,10 @@ impl Axis {
         Self { span: span.widened(span.width() * 0.04) }
     }
 
+    pub fn between(low: f64, high: f64) -> Self {
+        Self::around(Span::of([low, high]))
+    }
+
     /// For shares, which start at zero.
     pub fn up_to(top: f64) -> Self {
         Self { span: Span::of([0.0, top]).opened() }

@@ -43,20 +43,25 @@ impl DensityPlot {
             })
         });
         let axis = Axis::around(Span::of(spans.flatten()));
-        Self { axis, panels: all.iter().map(|density| Panel::new(density, axis)).collect() }
+        // One side for all, so that a shade means the same in each.
+        let shaded = all.iter().filter(|density| density.cells.len() > MOST_DOTS);
+        // A power of two, so that each square is a whole number of the grid's cells.
+        let side = shaded
+            .map(|density| density.side)
+            .fold((axis.span.width() / MOST_SQUARES).log2().ceil().exp2(), f64::max);
+        Self { axis, panels: all.iter().map(|density| Panel::new(density, axis, side)).collect() }
     }
 }
 
 impl Panel {
-    fn new(density: &Density, axis: Axis) -> Self {
+    fn new(density: &Density, axis: Axis, side: f64) -> Self {
         let on_axes = |cell: &&Square| axis.contains(cell.predicted) && axis.contains(cell.actual);
         let (squares, outside): (Vec<Square>, Vec<Square>) = density.cells.iter().partition(on_axes);
         let outside = outside.iter().map(|cell| cell.rows).sum();
         if density.cells.len() <= MOST_DOTS {
             return Self { side: None, squares, outside };
         }
-        // A power of two, so that each square is a whole number of the grid's cells.
-        let side = (axis.span.width() / MOST_SQUARES).log2().ceil().exp2().max(density.side);
+
         Self { side: Some(side), squares: Self::pooled(&squares, side), outside }
     }
 

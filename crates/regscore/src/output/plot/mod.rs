@@ -5,6 +5,7 @@ mod density;
 mod histogram;
 mod normal;
 mod span;
+mod timeline;
 mod trend;
 
 use regscore_core::report::{Residuals, SetResult};
@@ -14,6 +15,7 @@ pub(super) use axis::Axis;
 pub(super) use density::{DensityPlot, Panel, Square};
 pub(super) use histogram::Histogram;
 pub(super) use normal::NormalPlot;
+pub(super) use timeline::Timeline;
 pub(super) use trend::{Trend, TrendLine, TrendPoint};
 
 use super::numbers::share;

@@ -29,20 +29,21 @@ pub struct TrendPoint {
     pub mean: f64,
     /// The standard deviation about the mean.
     pub spread: f64,
-    /// Its errors are so large that making room for them would flatten the rest.
+    /// Its mean is off the axis, since making room for it would flatten the rest.
     pub wild: bool,
 }
 
 impl Trend {
     pub fn new(all: &[Series], most_groups: u64) -> Self {
-        let lines: Vec<_> = all.iter().map(|series| TrendLine::new(series, most_groups)).collect();
-        let points = || lines.iter().flat_map(|line| &line.points);
-        let bands = points().filter(|point| !point.wild).flat_map(TrendPoint::band);
-        Self {
-            predicted: Axis::around(Span::of(points().map(|point| point.predicted))),
-            residual: Axis::around(Span::of(bands.chain([0.0]))),
-            lines,
-        }
+        let mut lines: Vec<_> = all.iter().map(|series| TrendLine::new(series, most_groups)).collect();
+        let held = all.iter().zip(&lines).flat_map(|(series, line)| line.held(series).ends());
+        let residual = Axis::around(Span::of(held.chain([0.0])));
+        lines
+            .iter_mut()
+            .flat_map(|line| &mut line.points)
+            .for_each(|point| point.wild = !residual.contains(point.mean));
+        let predictions = lines.iter().flat_map(|line| &line.points).map(|point| point.predicted);
+        Self { predicted: Axis::around(Span::of(predictions)), residual, lines }
     }
 }
 
@@ -57,18 +58,33 @@ impl TrendLine {
         let grouped = groups >= FEWEST_GROUPS;
         let bins = if grouped { Bin::group(&kept, groups as usize) } else { kept };
 
-        let bulk = Span::bulk(|share| series.quantile(share), series.rows, 2.0);
-        let room = bulk.widened((bulk.width() * 2.0).max(bulk.high.abs() * 1e-6));
         let point = |bin: &Bin| {
             let (mean, spread) = (bin.mean_residual, if bin.rows > 1 { bin.variance().sqrt() } else { 0.0 });
-            let wild = !(room.contains(mean - spread) && room.contains(mean + spread));
-            TrendPoint { rows: bin.rows, predicted: bin.predicted, mean, spread, wild }
+            TrendPoint { rows: bin.rows, predicted: bin.predicted, mean, spread, wild: false }
         };
         Self {
             points: bins.iter().map(point).collect(),
             grouped,
             strays: strays.iter().map(|bin| bin.rows).sum(),
         }
+    }
+
+    /// What an axis should hold: the bands and means that are usual. A wider band is clipped.
+    fn held(&self, series: &Series) -> Span {
+        let bulk = Span::bulk(|share| series.quantile(share), series.rows, 2.0);
+        let room = bulk.widened((bulk.width() * 2.0).max(bulk.high.abs() * 1e-6));
+        // Wild rows in most groups move most means, which are then the usual ones.
+        let mut sizes: Vec<_> = self.points.iter().map(|point| point.mean.abs()).collect();
+        sizes.sort_by(f64::total_cmp);
+        let reach = 4.0 * sizes.get(sizes.len().saturating_sub(1) / 2).unwrap_or(&0.0);
+        let mut held = Vec::new();
+        for point in self.points.iter().filter(|point| room.contains(point.mean) || point.mean.abs() <= reach)
+        {
+            let fits = point.band().into_iter().all(|end| room.contains(end));
+            held.extend(if fits { point.band() } else { bulk.ends() });
+            held.push(point.mean);
+        }
+        Span::of(held)
     }
 
     pub fn wild_rows(&self) -> u64 {

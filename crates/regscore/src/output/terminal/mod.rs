@@ -14,7 +14,11 @@ const WIDTH: usize = 80;
 /// Always with ANSI styles; `anstream` strips them where they are not wanted.
 pub fn table(report: &Report) -> String {
     let mut parts = Vec::new();
+    let mut timeline = plots::timeline(report);
     for section in sections(report, Limits::none(report)) {
+        if section.topic == Topic::Segments {
+            parts.extend(timeline.take());
+        }
         parts.push(lines(&section));
         if section.topic == Topic::Residuals {
             parts.extend(plots::all(report));
@@ -25,8 +29,10 @@ pub fn table(report: &Report) -> String {
 
 fn lines(section: &Section) -> Vec<String> {
     // The other sections explain themselves, and the default run should be short.
-    let titled =
-        matches!(section.topic, Topic::Comparisons | Topic::Residuals | Topic::Segments | Topic::Worst);
+    let titled = matches!(
+        section.topic,
+        Topic::Comparisons | Topic::Slices | Topic::Residuals | Topic::Segments | Topic::Worst
+    );
     let mut lines = if titled { paragraph(&section.title, Tone::Strong) } else { Vec::new() };
     let mut after_table = false;
     for element in &section.elements {
@@ -41,6 +47,7 @@ fn lines(section: &Section) -> Vec<String> {
         lines.extend(match element {
             Element::Callout { tone, title, text } => callout(*tone, title, text),
             Element::Remark(text) => paragraph(text, Tone::Quiet),
+            Element::Code(text) => vec![format!("  {}", styled(text, Tone::Quiet))],
             Element::Table(table) => grid::lines(table),
         });
     }

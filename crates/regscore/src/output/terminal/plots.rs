@@ -1,4 +1,4 @@
-//! The residuals, drawn in characters.
+//! The residuals and the error over time, drawn in characters.
 
 use regscore_core::Report;
 use regscore_core::report::SetResult;
@@ -6,14 +6,15 @@ use regscore_core::report::SetResult;
 use super::WIDTH;
 use super::text::{paragraph, styled, width};
 use crate::output::document::{Names, Tone};
-use crate::output::numbers::share;
-use crate::output::plot::{Axis, Histogram, Series, Trend, TrendLine, TrendPoint, some_rows};
+use crate::output::numbers::{amount, share};
+use crate::output::plot::{Axis, Histogram, Series, Timeline, Trend, TrendLine, TrendPoint, some_rows};
 
 const MOST_RESULTS: usize = 4;
 /// For the labels on the left.
 const MARGIN: usize = 11;
 const COLUMNS: usize = 64;
 const HISTOGRAM_ROWS: usize = 6;
+const TIMELINE_ROWS: usize = 4;
 const TREND_ROWS: usize = 11;
 const EIGHTHS: [char; 9] = [' ', '▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
@@ -42,15 +43,7 @@ fn histogram(series: Series, suffix: &str, weighted: bool) -> Vec<String> {
     let (shares, peak) = (&histogram.shares[0], histogram.peak(0));
     let bar_width = (COLUMNS / shares.len()).max(1);
     let mut lines = paragraph(&format!("Residual histogram{suffix}"), Tone::Strong);
-    for row in (0..HISTOGRAM_ROWS).rev() {
-        let bar = |&share: &f64| {
-            // Rounded up, so that a bin with any rows shows.
-            let eighths = (share / peak * (8 * HISTOGRAM_ROWS) as f64).ceil() as usize;
-            std::iter::repeat_n(EIGHTHS[eighths.saturating_sub(8 * row).min(8)], bar_width)
-        };
-        let label = (row + 1 == HISTOGRAM_ROWS).then(|| share(peak));
-        lines.push(labelled(label.as_deref(), &shares.iter().flat_map(bar).collect::<String>()));
-    }
+    lines.extend(bars(shares, (peak, &share(peak)), [bar_width, HISTOGRAM_ROWS]));
     let (ruler, offset) = ruler(histogram.axis, bar_width * shares.len());
     lines.extend(ruler);
     let outside =
@@ -59,6 +52,38 @@ fn histogram(series: Series, suffix: &str, weighted: bool) -> Vec<String> {
         format!("Residual{offset}; above 0 the prediction is too low.{}", outside.unwrap_or_default());
     lines.extend(paragraph(&caption, Tone::Quiet));
     lines
+}
+
+/// Upright bars, from zero to a top that has this label.
+fn bars(values: &[f64], (top, label): (f64, &str), [bar_width, rows]: [usize; 2]) -> Vec<String> {
+    let line = |row: usize| {
+        let bar = |&value: &f64| {
+            // Rounded up, so that any value shows.
+            let eighths = (value / top * (8 * rows) as f64).ceil() as usize;
+            std::iter::repeat_n(EIGHTHS[eighths.saturating_sub(8 * row).min(8)], bar_width)
+        };
+        labelled((row + 1 == rows).then_some(label), &values.iter().flat_map(bar).collect::<String>())
+    };
+    (0..rows).rev().map(line).collect()
+}
+
+/// Of the report's leading result, if its segments are dates.
+pub(super) fn timeline(report: &Report) -> Option<Vec<String>> {
+    let result = report.leading_result()?;
+    let timeline = Timeline::new(report, &[result], COLUMNS)?;
+    let mut errors = vec![0.0; timeline.steps];
+    timeline.lines[0].iter().for_each(|point| errors[point.step] = point.mae);
+    let (top, bar_width) = (errors.iter().copied().fold(0.0, f64::max), COLUMNS / errors.len());
+    let title = format!("MAE over {}{}", Names::short(timeline.column), Names::new(report).suffix_of(result));
+    let mut lines = paragraph(&title, Tone::Strong);
+    lines.extend(bars(&errors, (top, &amount(top)), [bar_width, TIMELINE_ROWS]));
+    let (first, last) = (timeline.lines[0].first()?.first, timeline.lines[0].last()?.last);
+    let room = (bar_width * errors.len()).saturating_sub(width(first) + 1);
+    lines.push(styled(
+        &format!("{:MARGIN$}  {} {:>room$}", "", Names::short(first), Names::short(last)),
+        Tone::Quiet,
+    ));
+    Some(lines)
 }
 
 fn trend(series: Series, suffix: &str) -> Vec<String> {
