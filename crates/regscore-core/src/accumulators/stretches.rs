@@ -3,7 +3,7 @@
 
 use fearless_simd::{Level, dispatch};
 
-use super::clusters::ROWS;
+use super::clusters::{ERROR, ROWS, WEIGHT};
 use super::{Clusters, Moments};
 use crate::Block;
 use crate::losses::Loss;
@@ -14,6 +14,8 @@ const FEWEST_REPORTED: usize = 12;
 /// Past the first number, neighbours are joined into about the second.
 pub(crate) const MOST_STRETCHES: usize = 128;
 const AFTER_JOINING: f64 = 40.0;
+/// A sorted column may step back this often, as where a few rows were added later.
+const MOST_STEPS_BACK: u8 = 3;
 
 /// They are cut at round numbers of rows, so that two models of the same rows mostly share the cuts.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -29,8 +31,9 @@ pub struct Stretches {
 pub(crate) struct Order {
     /// Its first and last value, while it may be sorted.
     pub ends: Option<(f64, f64)>,
-    pub rises: bool,
-    pub falls: bool,
+    /// How often, up to 255.
+    pub rises: u8,
+    pub falls: u8,
     /// Whether some step is far longer than the next, as in sorted data, and not in a trend line or a staircase.
     pub is_uneven: bool,
 }
@@ -80,6 +83,24 @@ impl Stretches {
     pub(crate) fn watch_order(&mut self, block: Block<'_>) {
         self.actual_order.watch(block.actual);
         self.predicted_order.watch(block.predicted);
+    }
+
+    /// By the actuals or the predictions, but for a few stray rows. Several series that each rise step
+    /// back as seldom, but the means of their stretches don't keep to one direction.
+    pub(crate) fn is_sorted(&self) -> bool {
+        let clusters = few_and_long(&self.clusters);
+        let (weights, actuals) = (clusters.each(WEIGHT), clusters.actuals_about(0.0).0);
+        let predictions =
+            actuals.iter().zip(clusters.each(ERROR)).map(|(actual, error)| actual - error).collect();
+        [(self.actual_order, actuals), (self.predicted_order, predictions)].into_iter().any(
+            |(order, totals)| {
+                let occupied = totals.iter().zip(&weights).filter(|(_, weight)| **weight > 0.0);
+                let means: Vec<_> = occupied.map(|(total, weight)| total / weight).collect();
+                let keeps_direction = means.is_sorted() || means.iter().rev().is_sorted();
+                order.is_sorted()
+                    || (!order.is_mixed() && order.rises.max(order.falls) == u8::MAX && keeps_direction)
+            },
+        )
     }
 
     pub fn merge(&mut self, later: &Self) {
@@ -145,22 +166,26 @@ pub(crate) fn few_and_long(stretches: &Clusters) -> Clusters {
 
 impl Order {
     pub fn is_sorted(self) -> bool {
-        self.rises != self.falls
+        (self.rises > 0) != (self.falls > 0)
+    }
+
+    fn is_mixed(self) -> bool {
+        self.rises.min(self.falls) > MOST_STEPS_BACK
     }
 
     /// It costs nothing once the column has gone both ways, which most do within a few rows.
     fn watch(&mut self, values: &[f64]) {
         let (opening, rest) = values.split_at(values.len().min(16));
         for values in [opening, rest] {
-            if self.rises && self.falls || values.is_empty() {
+            if self.is_mixed() || values.is_empty() {
                 return;
             }
             let mut order = Self { ends: Some((values[0], values[values.len() - 1])), ..Self::default() };
             let steps = || values.iter().zip(&values[1..]).map(|(before, after)| after - before);
             dispatch!(Level::new(), _ => {
-                order.rises = steps().fold(false, |any, step| any | (step > 0.0));
-                order.falls = steps().fold(false, |any, step| any | (step < 0.0));
-            });
+                            order.rises = steps().filter(|&step| step > 0.0).count().min(255) as u8;
+            order.falls = steps().filter(|&step| step < 0.0).count().min(255) as u8;
+                        });
             order.is_uneven = !self.is_uneven
                 && order.is_sorted()
                 && steps()
@@ -172,18 +197,18 @@ impl Order {
 
     fn merge(&mut self, later: Self) {
         if let Some(((_, last), (first, _))) = self.ends.zip(later.ends) {
-            self.rises |= first > last;
-            self.falls |= first < last;
+            self.rises = self.rises.saturating_add((first > last).into());
+            self.falls = self.falls.saturating_add((first < last).into());
         }
-        self.rises |= later.rises;
-        self.falls |= later.falls;
+        self.rises = self.rises.saturating_add(later.rises);
+        self.falls = self.falls.saturating_add(later.falls);
         self.is_uneven |= later.is_uneven;
         if let Some((first, last)) = later.ends {
             self.ends = Some((self.ends.map_or(first, |ends| ends.0), last));
         }
-        if self.rises && self.falls {
+        if self.is_mixed() {
             // So that a saved state holds no row's values for nothing.
-            (self.ends, self.is_uneven) = (None, false);
+            *self = Self { rises: u8::MAX, falls: u8::MAX, ..Self::default() };
         }
     }
 }

@@ -80,10 +80,7 @@ impl<'a> Subject<'a> {
     /// Neighbours in such a file are alike only because they were put together afterwards. Another
     /// model's predictions count too, unless they are a trend line, which rises with time.
     fn is_sorted(&self) -> bool {
-        let own = &self.model().stretches;
         let mut others = self.set.models.iter().map(|model| model.stretches.predicted_order);
-        own.actual_order.is_sorted()
-            || own.predicted_order.is_sorted()
-            || others.any(|order| order.is_sorted() && order.is_uneven)
+        self.model().stretches.is_sorted() || others.any(|order| order.is_sorted() && order.is_uneven)
     }
 }

@@ -108,7 +108,7 @@ record!(HigherMomentsRecord of HigherMoments {
 record!(MeanLossRecord of MeanLoss { loss: Loss, total: Sum, outside_domain: u64 });
 record!(NullDevianceRecord of NullDeviance { power: f64, weight: Sum, mean: Mean, total: Sum });
 record!(LargestRelativeRecord of LargestRelative { term: f64, actual: f64, predicted: f64 });
-record!(OrderRecord of Order { ends: Option<(f64, f64)>, rises: bool, falls: bool, is_uneven: bool });
+record!(OrderRecord of Order { ends: Option<(f64, f64)>, rises: u8, falls: u8, is_uneven: bool });
 record!(StretchesRecord of Stretches { clusters: Clusters,  actual_order: Order, predicted_order: Order });
 record!(WorstRowRecord of WorstRow { file: String, row: u64, actual: f64, predicted: f64, columns: Vec<Option<String>> });
 

@@ -139,6 +139,15 @@ fn sorted_rows_are_not_dependent() {
 }
 
 #[test]
+fn stray_rows_leave_a_file_sorted_and_a_second_run_does_not() {
+    let mut rows = prices(&mut Rng(1));
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let count = rows.len();
+    assert!(width(&Rows::from_fn(count, |row| rows[(row + 5) % count])) < 1.05);
+    assert!(width(&Rows::from_fn(2 * count, |row| rows[row % count])) > 2.0);
+}
+
+#[test]
 fn a_rival_that_only_rises_with_time_does_not_make_the_rows_sorted() {
     let mut rng = Rng(1);
     let errors = autocorrelated(&mut rng, 4000, 0.9);
