@@ -7,8 +7,6 @@ import argparse
 import json
 import statistics
 import subprocess
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import duckdb
@@ -18,6 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from compare import peak_megabytes
+from options import seconds
 
 GROUP_ROWS = 1_000_000
 # Each with the width of a bin, which the peers are given and regscore is not.
@@ -68,12 +67,6 @@ def with_duckdb(path: Path) -> None:
     duckdb.execute(query, {"path": str(path)}).fetchall()
 
 
-def seconds(run: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    run()
-    return time.perf_counter() - start
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path, default=Path("target/release/regscore"))
@@ -88,12 +81,14 @@ def main() -> None:
     argv = [str(args.binary), str(path), "--explain", "--format", "json"]
 
     def with_regscore() -> None:
-        slices = json.loads(subprocess.run(argv, capture_output=True, check=True).stdout)["results"][0]["slices"]
+        slices = json.loads(subprocess.run(argv, capture_output=True, check=True).stdout)["results"][0][
+            "slices"
+        ]
         found = [sorted(found["where"]) for found in slices[:2]]
         assert found == [["km>=15", "vehicle=v0"], ["region=r7"]], found
 
     runners = [with_regscore, lambda: with_polars(path), lambda: with_duckdb(path)]
-    turns = [[seconds(run) for run in runners] for _ in range(args.runs + 1)]
+    turns = [[seconds(run, None) for run in runners] for _ in range(args.runs + 1)]
     ours, *theirs = (statistics.median(times) for times in zip(*turns[1:], strict=True))
     print("| regscore, s | Polars | DuckDB | Over the faster | Peak MB |\n|--:|--:|--:|--:|--:|")
     times = " | ".join(f"{value:.2f}" for value in [ours, *theirs])

@@ -46,6 +46,7 @@ impl Serialize for Report {
         }
         if let Some(explanation) = &self.explanation {
             map.serialize_entry("searched", &explanation.features)?;
+            map.serialize_entry("not_features", &explanation.left_out)?;
         }
         map.serialize_entry("gates", &self.gates)?;
         map.serialize_entry("notes", &self.notes)?;

@@ -57,6 +57,8 @@ pub struct Explanation {
     /// For each of a report's results; none for those of the training set.
     pub results: Vec<Option<Weaknesses>>,
     pub features: Vec<String>,
+    /// Columns that were taken for ids, predictions, or worked out from the actuals.
+    pub left_out: Vec<String>,
     /// What the search could not do.
     pub limits: Vec<String>,
 }

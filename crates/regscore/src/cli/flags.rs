@@ -18,6 +18,7 @@ impl Spelling for Flags {
         match argument {
             Argument::None => flag,
             Argument::Number(number) => format!("{flag} {number}"),
+            Argument::Placeholder(word) if option.stands_alone() => format!("{long}={word}"),
             Argument::Placeholder(word) => format!("{flag} {word}"),
             // By itself, it would be taken for an option.
             Argument::Text(text) if text.starts_with('-') || option.stands_alone() => {

@@ -16,8 +16,8 @@ use std::time::Instant;
 
 use anstyle::{AnsiColor, Style};
 use clap::{ArgMatches, FromArgMatches};
-use regscore_core::Opt;
 use regscore_core::options::Job;
+use regscore_core::{Opt, say};
 use regscore_io::{Error, Result, catch_bugs};
 
 use args::{OutputArgs, PATHS, ReportFormat};
@@ -107,6 +107,16 @@ fn score(matches: &ArgMatches, flags: &'static Flags) -> Result<u8> {
         && !Path::new(&first).exists()
     {
         return Err(Error::new(format!("{} must come before any option", first.display())));
+    }
+    let after_explain = flags.0.iter().skip_while(|word| *word != "--explain").nth(1);
+    if let Some(word) =
+        after_explain.filter(|word| !word.contains(['-', '/', '.', '*']) && !Path::new(word).exists())
+    {
+        return Err(Error::new(format!("there is no file {word:?}")).hint(say!(
+            "To search that column, write ",
+            Opt::Explain.with_text(word),
+            "."
+        )));
     }
     let evaluation =
         args::values(matches, PATHS).fold(evaluation(matches, Job::Score, flags), Evaluation::input);

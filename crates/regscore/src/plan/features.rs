@@ -23,6 +23,8 @@ const MOST_FEATURES: usize = 500;
 pub(crate) struct SearchPlan {
     pub round: Round,
     pub features: Vec<(Feature, ColumnId)>,
+    /// Those that could be features, and were taken for something else.
+    pub left_out: Vec<String>,
     /// In a trial, the conditions of each slice.
     pub slices: Vec<Vec<Condition>>,
     /// Whether the input can't be read again.
@@ -41,14 +43,15 @@ pub(super) fn plan(
     skips_training: bool,
 ) -> Result<SearchPlan> {
     let known: Vec<_> = catalog.program.columns().collect();
-    let (mut features, mut slices) = (Vec::new(), Vec::new());
+    let (mut features, mut left_out, mut slices) = (Vec::new(), Vec::new(), Vec::new());
     match round {
         Round::Survey(patterns) => {
             let outcomes = Outcomes::new(&catalog.program, scope, models);
-            let names = if patterns.is_empty() {
+            let names;
+            (names, left_out) = if patterns.is_empty() {
                 unasked(scope, taken, &outcomes)
             } else {
-                named(patterns, scope, taken)?
+                (named(patterns, scope, taken)?, Vec::new())
             };
             if names.len() > MOST_FEATURES {
                 return Err(Error::new(format!(
@@ -75,6 +78,7 @@ pub(super) fn plan(
     Ok(SearchPlan {
         round: round.clone(),
         features,
+        left_out,
         slices,
         is_only_round: !options.all_inputs().all(|input| input.can_be_read_again()),
         skips_training,
@@ -82,24 +86,21 @@ pub(super) fn plan(
     })
 }
 
-fn unasked(scope: &Scope<'_>, taken: &HashSet<String>, outcomes: &Outcomes) -> Vec<String> {
-    let mut names = Vec::new();
+/// The features, and the columns that are left out.
+fn unasked(scope: &Scope<'_>, taken: &HashSet<String>, outcomes: &Outcomes) -> (Vec<String>, Vec<String>) {
+    let (mut names, mut left_out) = (Vec::new(), Vec::new());
     for &(side, columns) in scope {
         for index in 0..columns.count() {
             let field = Field { side, columns, index };
             // A name that both sides have, or one has twice, must mean this very column.
             let is_reachable = matches!(Field::find(field.name(), scope), Ok(Some(found)) if (found.side, found.index) == (side, index));
-            if is_reachable
-                && !taken.contains(field.name())
-                && kind_of(field).is_some()
-                && !is_id(field)
-                && !outcomes.give_away(field)
-            {
-                names.push(field.name().to_string());
+            if is_reachable && !taken.contains(field.name()) && kind_of(field).is_some() {
+                let list = if is_id(field) || outcomes.give_away(field) { &mut left_out } else { &mut names };
+                list.push(field.name().to_string());
             }
         }
     }
-    names
+    (names, left_out)
 }
 
 fn named(patterns: &[String], scope: &Scope<'_>, taken: &HashSet<String>) -> Result<Vec<String>> {
@@ -168,10 +169,7 @@ fn kind_of(field: Field<'_>) -> Option<FeatureKind> {
         Kind::Duration => FeatureKind::Duration,
         // The order of such numbers means nothing.
         Kind::Integer | Kind::Untyped if is_called_an_id(field) => FeatureKind::Text,
-        Kind::Untyped
-            if values().next().is_some()
-                && values().all(|value| looks_like_number(value.as_bytes()) && !is_code(value)) =>
-        {
+        Kind::Untyped if values().all(|value| looks_like_number(value.as_bytes()) && !is_code(value)) => {
             FeatureKind::Number
         }
         Kind::Text | Kind::Untyped if field.holds_durations() => FeatureKind::Duration,
@@ -194,9 +192,10 @@ fn is_id(field: Field<'_>) -> bool {
         // A step in time counts up too, and is a feature.
         Some(FeatureKind::Number) => {
             let name = words(field.name());
-            are_distinct
-                && (has_any(&name, "unnamed row id")
-                    || (has_any(&name, "index") && is_counter(&field.columns.opening_numbers(field.index))))
+            let numbers = field.columns.opening_numbers(field.index);
+            let is_named_so =
+                has_any(&name, "unnamed row id") && numbers.iter().all(|number| number.fract() == 0.0);
+            are_distinct && (is_named_so || (has_any(&name, "index") && is_counter(&numbers)))
         }
         _ => false,
     }

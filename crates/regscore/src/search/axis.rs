@@ -219,6 +219,14 @@ impl<'a> Axis<'a> {
         (Bins::Ranges(cuts), sums)
     }
 
+    /// Whether its value all but gives the size of each row's error, as only a column that holds that error does.
+    pub fn gives_errors_away(&self, all: &Totals) -> bool {
+        let spread = |part: &Totals| {
+            if part.weight > 0.0 { part.squared - part.absolute.powi(2) / part.weight } else { 0.0 }
+        };
+        self.gaps.len() >= 20 && self.totals.iter().map(spread).sum::<f64>() < 0.05 * spread(all)
+    }
+
     pub fn profile(&self, all: &Totals) -> Profile {
         let (bins, totals) = self.coarse(|part| part.excess(all));
         let edge = |edge: &f64| written(*edge, self.feature.kind);
@@ -244,6 +252,8 @@ impl<'a> Axis<'a> {
 
 /// Between two neighbouring buckets, each by its least value.
 fn gap(lower: f64, upper: f64, level: u32) -> (Gap, f64) {
+    // Any edge parts an infinity from the rest, and a near one reads best.
+    let upper = if upper > 1e299 { upper.min(2.0 * lower.abs() + 1.0) } else { upper };
     if level == 0 {
         // A condition takes 0.7 for the 32-bit float just under it, so the edge must be clear of that.
         let clear = f64::from((lower as f32).next_up()).next_down();

@@ -6,8 +6,8 @@ use regscore_core::report::SliceKind;
 use super::axis::Part;
 use super::{Axis, Bins, Quad, Totals};
 
-/// Where most rows are weak, it is the rest that are strong.
-const LARGEST_SHARE: f64 = 0.6;
+/// Where nearly all rows are weak, it is the rest that are strong.
+const LARGEST_SHARE: f64 = 0.85;
 const MOST_TEXTS: usize = 8;
 const FEATURES_IN_PAIRS: usize = 6;
 const MOST_TRIED: usize = 24;

@@ -191,7 +191,7 @@ impl Evidence<'_> {
         let shows = |error: StandardError| effect > error.reach(self.z());
         // A slice that many clusters have shows its own spread among them. For one that lies in a few,
         // such as a period, the rest must show how much clusters differ by chance.
-        let holds = |(inside, outside): (&Vec<(f64, f64)>, &Vec<(f64, f64)>)| {
+        let holds = |(inside, outside): (&Vec<_>, &Vec<_>)| {
             let own = StandardError::of_deviations(&less(inside, outside));
             let (among_rest, alone) =
                 (StandardError::of_deviations(outside), (rest.variance / rest.rows).sqrt());

@@ -1,6 +1,7 @@
 mod bench;
 mod changing_inputs;
 mod columns;
+mod explain;
 mod filters;
 mod formats;
 mod gates;
@@ -10,6 +11,7 @@ mod large;
 mod models;
 mod mutant_states;
 mod outputs;
+mod pages;
 mod pooling;
 mod ranking;
 mod rows;

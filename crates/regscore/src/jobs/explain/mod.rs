@@ -1,25 +1,25 @@
-//! Runs the rounds of the search for weak slices, and keeps the slices that hold.
+//! Runs the rounds of the search for weak slices.
+
+mod proof;
 
 use std::collections::HashMap;
 
-use regscore_core::diagnostics::thresholds::EXPECTED_SHARE;
-use regscore_core::report::{Explanation, SetResult, Slice, SliceKind, Weaknesses};
+use regscore_core::report::{Explanation, SetResult, Weaknesses};
 use regscore_core::sets::POOLED;
 use regscore_core::wording::listed;
 use regscore_core::{Report, SetKey};
 use regscore_io::Result;
+
+use proof::Trials;
 
 use crate::exec::Observer;
 use crate::plan::SearchPlan;
 use crate::request::{ScoreOptions, Split};
 use crate::scan::Scan;
 use crate::search::{
-    Axis, Bins, Candidate, Evidence, Feature, FeatureKind, Field, Gathered, Harvest, Histogram, Place, Round,
-    Totals, Trial, TrialPlan, describe, reap,
+    Axis, Bins, Candidate, Feature, FeatureKind, Field, Gathered, Harvest, Histogram, Place, Round, Totals,
+    reap,
 };
-
-const MOST_SLICES: usize = 10;
-const MOST_PROFILES: usize = 4;
 
 /// One result under search.
 struct Case<'a> {
@@ -32,35 +32,11 @@ struct Case<'a> {
     candidates: Vec<Candidate>,
 }
 
-/// A candidate that held.
-struct Proven<'a> {
-    candidate: &'a Candidate,
-    kind: SliceKind,
-    totals: Totals,
-    is_expected: bool,
-    /// Its place in the result's trial.
-    tried_as: Option<usize>,
-}
-
-impl Proven<'_> {
-    fn mostly_repeats(&self, better: &Self, shared_rows: f64, all: &Totals) -> bool {
-        let (own, other) = (&self.totals, &better.totals);
-        // One that is no surprise does not hide a smaller one within it that is.
-        if better.is_expected && !self.is_expected {
-            return shared_rows > 0.5 * other.rows();
-        }
-        // What these rows would stand out by if only the better slice were weak.
-        let per_weight = |part: &Totals| part.importance(all, self.candidate.is_regression) / part.weight;
-        let inside = shared_rows / own.rows();
-        let borrowed = inside * per_weight(other) + (1.0 - inside) * per_weight(&(*all - *other));
-        shared_rows > 0.5 * own.rows().min(other.rows()) || borrowed >= EXPECTED_SHARE * per_weight(own)
-    }
-}
-
 pub(super) struct Search<'a> {
     options: ScoreOptions,
     observer: &'a dyn Observer,
     features: Vec<Feature>,
+    left_out: Vec<String>,
     is_only_round: bool,
     survey: Harvest,
 }
@@ -72,6 +48,7 @@ impl<'a> Search<'a> {
             options: options.clone(),
             observer,
             features,
+            left_out: plan.left_out.clone(),
             is_only_round: plan.is_only_round,
             survey: Harvest::new(),
         }
@@ -95,36 +72,59 @@ impl Search<'_> {
         let prediction = Feature { name: String::new(), kind: FeatureKind::Number };
         let mut cases: Vec<_> =
             report.results.iter().filter_map(|result| self.open_case(report, result, &prediction)).collect();
+        let leaks = self.drop_leaks(&mut cases);
         if !self.is_only_round {
             self.add_pairs(&mut cases)?;
         }
         for case in &mut cases {
             case.candidates = case.field.shortlist(std::mem::take(&mut case.candidates));
         }
-        let (slices, plans) = plan_trials(&cases);
-        let trials = if self.is_only_round || slices.is_empty() {
-            Harvest::new()
-        } else {
-            self.scan(Round::Trial(slices.clone(), plans.clone()))?
-        };
-        let tried = |place: &Place, candidate: &Candidate| {
-            let Gathered::Trial(trial) = trials.get(place)? else { return None };
-            Some((
-                trial,
-                plans[place].slices.iter().position(|&slice| slices[slice] == candidate.conditions)?,
-            ))
-        };
+        let mut trials = Trials::plan(&cases);
+        if !self.is_only_round && !trials.slices.is_empty() {
+            trials.harvest = self.scan(Round::Trial(trials.slices.clone(), trials.plans.clone()))?;
+        }
         let of_result = |result: &SetResult| {
             let case = cases.iter().find(|case| case.result.id == result.id);
             let is_training = report.training_set.as_ref() == Some(&result.set);
             (!is_training)
-                .then(|| case.map_or(Weaknesses::default(), |case| self.conclude(report, case, &tried)))
+                .then(|| case.map_or(Weaknesses::default(), |case| self.conclude(report, case, &trials)))
+        };
+        let names = |is_wanted: &dyn Fn(usize) -> bool| -> Vec<String> {
+            (0..self.features.len())
+                .filter(|&index| is_wanted(index))
+                .map(|index| self.features[index].name.clone())
+                .collect()
         };
         Ok(Explanation {
             results: report.results.iter().map(of_result).collect(),
-            features: self.features.iter().map(|feature| feature.name.clone()).collect(),
+            features: names(&|index| {
+                cases.iter().flat_map(|case| &case.field.axes).any(|axis| axis.0 == index)
+            }),
+            left_out: [self.left_out.clone(), names(&|index| leaks.contains(&index))].concat(),
             limits: self.limits(report),
         })
+    }
+
+    /// With labels, the opening rows have no residuals to hold a column against, so the sums must tell.
+    fn drop_leaks(&self, cases: &mut [Case<'_>]) -> Vec<usize> {
+        let is_unasked = matches!(&self.options.search, Some(Round::Survey(named)) if named.is_empty());
+        let mut leaks = Vec::new();
+        for Case { field, result, .. } in
+            cases.iter().filter(|_| is_unasked && !self.options.labels.is_empty())
+        {
+            leaks.extend(
+                field
+                    .axes
+                    .iter()
+                    .filter(|(_, axis)| result.rows >= 500 && axis.gives_errors_away(&field.all))
+                    .map(|axis| axis.0),
+            );
+        }
+        for case in cases {
+            case.field.axes.retain(|axis| !leaks.contains(&axis.0));
+            case.candidates.retain(|candidate| !leaks.contains(&candidate.features[0]));
+        }
+        leaks
     }
 
     fn histograms(&self, place: &Place) -> Option<&[Histogram]> {
@@ -132,7 +132,7 @@ impl Search<'_> {
     }
 
     fn is_usable(&self, histogram: &Histogram) -> bool {
-        !histogram.is_spoiled && !(histogram.is_partial && self.is_only_round)
+        !(histogram.is_spoiled || (histogram.is_partial && self.is_only_round))
     }
 
     fn open_case<'a>(
@@ -229,115 +229,6 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// `tried` gives the trial of a result that has the candidate, and its place there.
-    fn conclude<'a>(
-        &self,
-        report: &Report,
-        case: &Case<'_>,
-        tried: &dyn Fn(&Place, &Candidate) -> Option<(&'a Trial, usize)>,
-    ) -> Weaknesses {
-        let mut all = case.field.all;
-        all.counts =
-            [case.result.rows as f64, all.weight.powi(2) / case.result.estimates.effective_rows, 0.0, 0.0];
-        let mut proven: Vec<_> = case
-            .candidates
-            .iter()
-            .filter_map(|candidate| self.prove(report, case, (candidate, &all), tried))
-            .collect();
-        let importance = |slice: &Proven<'_>| slice.totals.importance(&all, slice.candidate.is_regression);
-        proven.sort_by(|a, b| importance(b).total_cmp(&importance(a)));
-        let mut kept: Vec<Proven<'_>> = Vec::new();
-        for slice in proven {
-            let repeats = |better: &Proven<'_>| match (
-                slice.tried_as.zip(better.tried_as),
-                tried(&case.result.place, slice.candidate),
-            ) {
-                _ if slice.candidate.is_regression != better.candidate.is_regression => false,
-                (Some((own, other)), Some((trial, _))) if own != other => slice.mostly_repeats(
-                    better,
-                    trial.shared_rows[own.max(other)][own.min(other)] as f64,
-                    &all,
-                ),
-                _ => slice.candidate.features == better.candidate.features,
-            };
-            if !kept.iter().any(repeats) {
-                kept.push(slice);
-            }
-        }
-        kept.sort_by_key(|slice| slice.is_expected);
-        kept.truncate(MOST_SLICES);
-
-        let mut features = Vec::new();
-        for feature in kept.iter().flat_map(|slice| &slice.candidate.features) {
-            if !features.contains(feature) && features.len() < MOST_PROFILES {
-                features.push(*feature);
-            }
-        }
-        let axis = |feature: &usize| case.field.axes.iter().find(|axis| axis.0 == *feature);
-        let slice = |Proven { candidate, kind, totals, is_expected, .. }: &Proven<'_>| Slice {
-            kind: *kind,
-            conditions: [&self.options.conditions[..], &candidate.conditions].concat(),
-            rows: totals.rows() as u64,
-            metrics: totals.metrics(),
-            error_share: totals.squared / all.squared,
-            expected_from_size: *is_expected,
-            message: describe(
-                *kind,
-                &candidate.conditions,
-                [totals, &all],
-                *is_expected,
-                case.baseline.map_or("", |baseline| &baseline.predicted),
-            ),
-        };
-        Weaknesses {
-            slices: kept.iter().map(slice).collect(),
-            profiles: features.iter().filter_map(axis).map(|(_, axis)| axis.profile(&all)).collect(),
-        }
-    }
-
-    fn prove<'a, 'c>(
-        &self,
-        report: &Report,
-        case: &Case<'_>,
-        (candidate, all): (&'c Candidate, &Totals),
-        tried: &dyn Fn(&Place, &Candidate) -> Option<(&'a Trial, usize)>,
-    ) -> Option<Proven<'c>> {
-        let tallies = |place: &Place| {
-            tried(place, candidate)
-                .map(|(trial, slice)| [&trial.tallies[slice], &trial.tallies[trial.tallies.len() - 1]])
-        };
-        let own = tallies(&case.result.place);
-        let before = if candidate.is_regression {
-            case.baseline.and_then(|baseline| tallies(&baseline.place))
-        } else {
-            None
-        };
-        let totals = own.map_or(candidate.totals, |own| own[0].totals(before.map(|before| before[0])));
-        let kind = totals
-            .weakness(all, candidate.is_regression)
-            .filter(|_| totals.rows() >= report.options.min_rows as f64)?;
-        let groups = report.settings.groups.iter().enumerate();
-        let groups: Vec<_> = groups
-            .filter(|(_, group)| case.result.uncertainty.groups.contains(&group.column))
-            .map(|(place, _)| place)
-            .collect();
-        // Each result is searched for each kind, among single features and among pairs.
-        let searches = report.held_out().flatten().count() * 2 * (3 + usize::from(case.baseline.is_some()));
-        let evidence = Evidence {
-            kind,
-            result: case.result,
-            groups: &groups,
-            ln_choices: candidate.ln_choices + (searches as f64).ln(),
-        };
-        let is_clear =
-            own.map_or_else(|| evidence.is_clear_from(&totals, all), |own| evidence.is_clear(own, before));
-        let usual_excess = totals.counts[2] - totals.weight * all.mse();
-        let is_expected =
-            kind == SliceKind::Error && own.is_some() && usual_excess >= EXPECTED_SHARE * totals.excess(all);
-        let tried_as = tried(&case.result.place, candidate).map(|(_, slice)| slice);
-        is_clear.then_some(Proven { candidate, kind, totals, is_expected, tried_as })
-    }
-
     fn limits(&self, report: &Report) -> Vec<String> {
         let histograms = || report.results.iter().filter_map(|result| self.histograms(&result.place));
         let those = |is_so: &dyn Fn(&Histogram) -> bool| {
@@ -354,7 +245,7 @@ impl Search<'_> {
         } else if report.sets().count() == 1 && report.training_set.is_some() {
             limits.push("Training rows are not searched for weak slices.".into());
         } else if self.is_only_round {
-            limits.push("The input can be read only once, so the search took each feature by itself. From a file it finds pairs too.".into());
+            limits.push("The input can be read only once, so the search took each feature by itself. From a file it also finds pairs, and tells which errors go with large predictions.".into());
         }
         limits
             .extend(those(&|histogram| histogram.is_spoiled).map(|names| {
@@ -373,35 +264,6 @@ impl Search<'_> {
         }
         limits
     }
-}
-
-/// The conditions of every candidate, each once, and what each result is to be tried on.
-fn plan_trials(cases: &[Case<'_>]) -> (Vec<Vec<String>>, HashMap<Place, TrialPlan>) {
-    let plan = |case: &Case<'_>| TrialPlan {
-        slices: Vec::new(),
-        rows: case.result.rows,
-        expected: case.expected.clone(),
-        is_paired: false,
-    };
-    let mut plans: HashMap<_, _> = cases.iter().map(|case| (case.result.place.clone(), plan(case))).collect();
-    let (mut slices, mut numbers) = (Vec::new(), HashMap::new());
-    for (case, candidate) in
-        cases.iter().flat_map(|case| case.candidates.iter().map(move |candidate| (case, candidate)))
-    {
-        let slice = *numbers.entry(&candidate.conditions).or_insert_with(|| {
-            slices.push(candidate.conditions.clone());
-            slices.len() - 1
-        });
-        for result in [case.result].into_iter().chain(case.baseline.filter(|_| candidate.is_regression)) {
-            let plan = plans.get_mut(&result.place).expect("a baseline is of the same set");
-            plan.is_paired |= candidate.is_regression;
-            if !plan.slices.contains(&slice) {
-                plan.slices.push(slice);
-            }
-        }
-    }
-    plans.retain(|_, plan| !plan.slices.is_empty());
-    (slices, plans)
 }
 
 /// A later scan of the same input can be stopped, and has nothing new to tell.

@@ -212,7 +212,12 @@ fn breakdowns(report: &Report, names: &Names, has_timeline: bool) -> Vec<BarChar
         bars::segments(report, names, result)
     };
     let profiles = report.weaknesses(result).map_or(&[][..], |weaknesses| &weaknesses.profiles);
-    segments.into_iter().chain(profiles.iter().map(|profile| bars::profile(names, result, profile))).collect()
+    let is_drawn = |column: &String| segments.is_some() && report.settings.by == [column.as_str()];
+    let profiles: Vec<_> = profiles.iter().filter(|profile| !is_drawn(&profile.column)).collect();
+    segments
+        .into_iter()
+        .chain(profiles.into_iter().map(|profile| bars::profile(names, result, profile)))
+        .collect()
 }
 
 fn plot_remarks(report: &Report, plotted: &[&[SetResult]], models: usize) -> Vec<String> {

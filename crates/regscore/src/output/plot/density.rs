@@ -42,7 +42,12 @@ impl DensityPlot {
                 [held.low, held.high + if density.cells.len() > MOST_DOTS { density.side } else { 0.0 }]
             })
         });
-        let axis = Axis::around(Span::of(spans.flatten()));
+        let span = Span::of(spans.flatten());
+        // A dot for many rows is large, and needs room.
+        let has_large_dots = all.iter().any(|density| {
+            density.cells.len() <= MOST_DOTS && density.cells.iter().any(|cell| cell.rows > 10)
+        });
+        let axis = Axis::around(if has_large_dots { span.widened(0.04 * span.width()) } else { span });
         // One side for all, so that a shade means the same in each.
         let shaded = all.iter().filter(|density| density.cells.len() > MOST_DOTS);
         // A power of two, so that each square is a whole number of the grid's cells.
