@@ -19,10 +19,12 @@ mod _native {
     use std::path::PathBuf;
 
     use pyo3::prelude::*;
+    use regscore::core::Metric;
+    use regscore::core::metrics::{DEFAULT_METRICS, Direction, NamedMetric};
     use regscore::io::ChunkedColumn;
     use regscore::{Input, Merge, Settled};
 
-    use crate::call::{Call, exception};
+    use crate::call::{Call, RegscoreError, exception};
     use crate::foreign;
     use crate::inputs::Sources;
     use crate::options::Options;
@@ -97,6 +99,28 @@ mod _native {
         let batches = ChunkedColumn::zip(columns).map_err(|error| exception(&error))?;
         let (call, evaluation) = (Call::new(), evaluation.input(Input::from_batches("arrays", batches)));
         call.run(py, || evaluation.scan_part(&settled, &call)).map(State::from)
+    }
+
+    /// The key of each metric, or of every default one, with 1 if more is better, −1 if less is, and else 0.
+    #[pyfunction]
+    fn metric_signs(names: Vec<String>) -> PyResult<Vec<(String, i8)>> {
+        let signed = |metric: &Metric| {
+            let sign = match metric.direction {
+                // It needs the number of features.
+                _ if metric.key == "adjusted_r2" => 0,
+                Direction::Higher => 1,
+                Direction::Lower => -1,
+                Direction::NearZero | Direction::Neither => 0,
+            };
+            (metric.key.to_string(), sign)
+        };
+        if names.is_empty() {
+            return Ok(DEFAULT_METRICS.iter().map(|default| signed(&default.metric)).collect());
+        }
+        names
+            .iter()
+            .map(|name| Ok(signed(name.parse::<NamedMetric>().map_err(RegscoreError::new_err)?.metric())))
+            .collect()
     }
 
     /// For the `regscore` command alone, since it takes over the process.

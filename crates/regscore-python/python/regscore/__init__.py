@@ -14,8 +14,19 @@ from ._native import VERSION
 from ._report import Report
 from ._result import Result
 from ._score import Accumulator, score
+from ._scorer import scorer
 
-__all__ = ["Accumulator", "GateError", "RegscoreError", "Report", "Result", "evaluate", "merge", "score"]
+__all__ = [
+    "Accumulator",
+    "GateError",
+    "RegscoreError",
+    "Report",
+    "Result",
+    "evaluate",
+    "merge",
+    "score",
+    "scorer",
+]
 __version__ = VERSION
 
 if not TYPE_CHECKING:

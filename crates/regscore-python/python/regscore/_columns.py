@@ -43,6 +43,26 @@ def numbers(values: Any, name: str) -> object:
     return _listed_numbers(values if isinstance(values, list) else list(values), name)
 
 
+def keys(values: Any, name: str) -> object:
+    """What tells segments or groups apart, for `score`."""
+    if is_a(values, "pandas", "Series", "Index"):
+        return pandas_column(sys.modules["pandas"].Series(values))
+    if is_a(values, "polars", "Series"):
+        return polars_column(values)
+    if is_a(values, "pyarrow", "Array", "ChunkedArray"):
+        return values
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must hold a value for each row, and is a {type(values).__name__}")
+    if len(getattr(values, "shape", ())) > 1:
+        raise RegscoreError(f"{name} has the shape {getattr(values, 'shape', ())}, not (n,)")
+    if type(values) is getattr(sys.modules.get("numpy"), "ndarray", None):
+        plain: Any = values
+        if plain.dtype.kind in "fiu":
+            return _buffer(plain)
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    return [None if cell is None or cell is missing or cell != cell else _text(cell) for cell in values]
+
+
 def check_pairing(columns: Sequence[tuple[str, Any]]) -> None:
     """pandas would pair these by index, and scikit-learn by position, so either may be meant."""
     indexed = [

@@ -7,6 +7,7 @@ from typing import Protocol, TypeAlias, Unpack
 from . import _native
 from ._options import EvaluateOptions, MergeOptions, Path, check_keywords
 from ._report import Report
+from ._score import Values
 from ._sources import given_sets, listed, sources
 
 
@@ -19,7 +20,7 @@ class LazyFrame(Protocol):
 
 
 Input: TypeAlias = Path | ArrowStream | LazyFrame
-Data: TypeAlias = Input | Sequence[Input] | Iterator[Input]
+Data: TypeAlias = Input | Sequence[Input] | Iterator[Input] | tuple[Values, Values]
 
 
 def evaluate(
@@ -34,7 +35,8 @@ def evaluate(
     """Scores `data`, or `train`, `valid` and `test` side by side, in one pass.
 
     Each is a path (a file, folder or glob), a Polars or pandas frame, anything with
-    `__arrow_c_stream__`, or a list of those. With `labels`, the actuals come from there.
+    `__arrow_c_stream__`, a list of those, or a pair of arrays `(y_true, y_pred)`. With `labels`, the
+    actuals come from there.
 
     The keywords are the command line's options; those that it lets you repeat take a list too.
 

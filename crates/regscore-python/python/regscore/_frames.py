@@ -59,18 +59,17 @@ class PolarsFrame:
         return [polars_column(self._series[column]) for column in columns]
 
 
-class ArrowTable:
-    """Unlike its stream, it can be read more than once."""
+class Columns:
+    """Some that the extension takes as they are. Unlike a stream, they can be read more than once."""
 
-    def __init__(self, table: Any) -> None:
-        self._columns = table.columns
-        self.names: list[str] = table.column_names
+    def __init__(self, names: list[str], columns: Sequence[Any]) -> None:
+        self.names, self._columns = names, columns
 
     def specimen(self, column: int) -> object:
         return self.opening(column, 0)
 
     def opening(self, column: int, rows: int) -> object:
-        return self._columns[column].slice(0, rows)
+        return self._columns[column][:rows]
 
     def read(self, columns: list[int]) -> Sequence[object]:
         return [self._columns[column] for column in columns]

@@ -1,12 +1,13 @@
 """The outcome of a run, in each format."""
 
 import json
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 from . import _native
-from ._errors import GateError
+from ._errors import GateError, RegscoreError
 from ._options import JudgingOptions
 from ._result import Result
 
@@ -59,6 +60,28 @@ class Report:
         """The JSON report."""
         report: dict[str, Any] = json.loads(self._report.json())
         return report
+
+    def flat_metrics(self) -> dict[str, float]:
+        """`{"test_rmse": …}`, for an experiment tracker. Undefined metrics are left out.
+
+        A key names the set unless the rows have none, and the target and the model where there are several.
+        """
+        results, flat = self.results, {}
+        has_sets = any(result.set != "all" for result in results)
+        has_targets = len({result.actual for result in results}) > 1
+        has_models = len({(result.actual, result.predicted) for result in results}) > 1
+        for result in results:
+            parts = [(result.set, has_sets), (result.actual, has_targets), (result.predicted, has_models)]
+            prefix = "".join(f"{name}_" for name, is_needed in parts if is_needed)
+            for metric, value in result.metrics.items():
+                if value is None:
+                    continue
+                # Trackers refuse most other symbols.
+                key = re.sub(r"[^\w.-]", "_", prefix + metric)
+                if key in flat:
+                    raise RegscoreError(f"two metrics would both be {key!r}\nRename a set or a model.")
+                flat[key] = value
+        return flat
 
     def to_json(self) -> str:
         return self._report.json()

@@ -1,5 +1,6 @@
 """One model's metrics on one set."""
 
+from collections.abc import KeysView
 from typing import TYPE_CHECKING, Any
 
 
@@ -42,6 +43,10 @@ class Result:
 
     def __getitem__(self, metric: str) -> float | None:
         return self.metrics[metric]
+
+    def keys(self) -> KeysView[str]:
+        """Those of the metrics, so that `dict(result)` gives them."""
+        return self.metrics.keys()
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the JSON report has it."""

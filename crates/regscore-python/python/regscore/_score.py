@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol, Self, TypeAlias, Unpack
 
 from . import _native
-from ._columns import check_pairing, numbers
+from ._columns import check_pairing, keys, numbers
 from ._errors import RegscoreError
 from ._options import ReportOptions, ScoreOptions, check_keywords
 from ._report import Report
@@ -19,7 +19,13 @@ Values: TypeAlias = Iterable[Any] | SupportsArray
 
 
 def score(
-    y_true: Values, y_pred: Values, sample_weight: Values | None = None, **options: Unpack[ScoreOptions]
+    y_true: Values,
+    y_pred: Values,
+    sample_weight: Values | None = None,
+    *,
+    by: Values | None = None,
+    group: Values | None = None,
+    **options: Unpack[ScoreOptions],
 ) -> Result:
     """Every default metric of some predictions, in one pass: `.mae`, `.rmse`, `.r2` and the rest.
 
@@ -28,22 +34,27 @@ def score(
     no actual or a weight of 0 is counted in `.skipped`; a missing or infinite prediction raises
     `RegscoreError`, unless `skip_missing=True`.
 
+    `by` gives each row's segment, for `.segments`, and `group` the rows that err alike, for `.intervals`.
     The other keywords are `metrics`, `features`, `residuals`, `worst` and `threads`, as for `evaluate`.
     """
     check_keywords("score", options, ScoreOptions.__annotations__)
-    state = _scan(y_true, y_pred, sample_weight, options)
+    state = _scan(y_true, y_pred, sample_weight, options, by=by, group=group)
     return Report(_native.Report(state, options), options).results[0]
 
 
-def _scan(y_true: Values, y_pred: Values, weight: Values | None, options: ScoreOptions) -> _native.State:
+def _scan(
+    y_true: Values, y_pred: Values, weight: Values | None, options: ScoreOptions, **labels: Values | None
+) -> _native.State:
     columns = [("y_true", y_true), ("y_pred", y_pred)]
-
     named: dict[str, object] = {**options}
     if weight is not None:
         columns.append(("sample_weight", weight))
         named["weight"] = "sample_weight"
-    check_pairing(columns)
-    return _native.scan_columns([(name, numbers(values, name)) for name, values in columns], named)
+    given = [(name, values) for name, values in labels.items() if values is not None]
+    check_pairing([*columns, *given])
+    converted = [(name, numbers(values, name)) for name, values in columns]
+    converted += [(name, keys(values, name)) for name, values in given]
+    return _native.scan_columns(converted, named | {name: name for name, _ in given})
 
 
 class Accumulator:

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypeAlias
 
+from ._columns import check_pairing, numbers
 from ._errors import RegscoreError
-from ._frames import ArrowTable, PandasFrame, PolarsFrame, PolarsLazyFrame
+from ._frames import Columns, PandasFrame, PolarsFrame, PolarsLazyFrame
 from ._libraries import is_a
 
 # A path, or a name with a `Frame`, `Batches` or an Arrow stream.
@@ -31,7 +32,7 @@ class Batches:
 
 def given_sets(sets: Mapping[str, Any]) -> dict[str, Any]:
     """Either `data`, or those of `train`, `valid` and `test` that were given."""
-    given = {role: value for role, value in sets.items() if value is not None}
+    given = {role: _paired(value) for role, value in sets.items() if value is not None}
     if not given or ("data" in given and len(given) > 1):
         raise TypeError("give either data, or any of train=, valid= and test=")
     role_of: dict[int, str] = {}
@@ -43,6 +44,26 @@ def given_sets(sets: Mapping[str, Any]) -> dict[str, Any]:
                     "If a column says which rows are which, give the frame once, with split=COLUMN."
                 )
     return given
+
+
+def _paired(value: Any) -> Any:
+    """`(y_true, y_pred)` as a table, and anything else as it is."""
+    if not (isinstance(value, tuple) and len(value) == 2 and all(map(_is_column, value))):
+        return value
+    names = ["y_true", "y_pred"]
+    columns = list(zip(names, value, strict=True))
+    check_pairing(columns)
+    return Columns(names, [numbers(values, name) for name, values in columns])
+
+
+def _is_column(value: object) -> bool:
+    is_array = is_a(value, "numpy", "ndarray") or is_a(value, "pyarrow", "Array", "ChunkedArray")
+    return (
+        is_array
+        or isinstance(value, list)
+        or is_a(value, "pandas", "Series")
+        or is_a(value, "polars", "Series")
+    )
 
 
 def is_path(value: object) -> bool:
@@ -71,6 +92,8 @@ def sources(value: Any, role: str) -> list[Source]:
 
 
 def _table(value: Any, name: str) -> object:
+    if isinstance(value, Columns):
+        return value
     if is_a(value, "pandas", "DataFrame"):
         return PandasFrame(value)
     if is_a(value, "polars", "DataFrame"):
@@ -78,7 +101,7 @@ def _table(value: Any, name: str) -> object:
     if is_a(value, "polars", "LazyFrame"):
         return PolarsLazyFrame(value)
     if is_a(value, "pyarrow", "Table"):
-        return ArrowTable(value)
+        return Columns(value.column_names, value.columns)
     if is_a(value, "pyarrow", "RecordBatchReader"):
         return Batches(value.schema, value)
     if is_a(value, "pyspark.sql", "DataFrame"):
@@ -87,5 +110,5 @@ def _table(value: Any, name: str) -> object:
         return value
     raise TypeError(
         f"{name} must be a path, a data frame or an Arrow stream, not {type(value).__name__}; "
-        "for arrays use regscore.score(y_true, y_pred)"
+        "for arrays give (y_true, y_pred), or use regscore.score"
     )
