@@ -3,7 +3,6 @@
 Run it with the Python that run.sh sets up. It prints a Markdown table.
 """
 
-import argparse
 import json
 import statistics
 import subprocess
@@ -16,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from compare import peak_megabytes
-from options import seconds
+from options import seconds, usual_parser
 
 GROUP_ROWS = 1_000_000
 # Each with the width of a bin, which the peers are given and regscore is not.
@@ -68,13 +67,7 @@ def with_duckdb(path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path("target/release/regscore"))
-    parser.add_argument("--data", type=Path, default=Path("target/peers/data"))
-    parser.add_argument("--rows", type=int, default=20_000_000)
-    parser.add_argument("--seed", type=int, default=2)
-    parser.add_argument("--runs", type=int, default=5)
-    args = parser.parse_args()
+    args = usual_parser(__doc__).parse_args()
     path = args.data / f"explain-{args.rows}-{args.seed}.parquet"
     if not path.exists():
         write_input(path, args.rows, args.seed)

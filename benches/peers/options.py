@@ -185,14 +185,19 @@ def measure(case: Case, binary: Path, folder: Path, runs: int) -> str:
     return f"| {case.name} | {ours * 1e3:.1f} | {beside} | {peak_megabytes(argv):.0f} |"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help="only those whose name holds one of these words")
+def usual_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--binary", type=Path, default=Path("target/release/regscore"))
     parser.add_argument("--data", type=Path, default=Path("target/peers/data"))
     parser.add_argument("--rows", type=int, default=20_000_000)
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--runs", type=int, default=5)
+    return parser
+
+
+def main() -> None:
+    parser = usual_parser(__doc__)
+    parser.add_argument("cases", nargs="*", help="only those whose name holds one of these words")
     args = parser.parse_args()
     folder = args.data / "options"
     stamp, wanted = folder / ".written", f"{args.rows} {args.seed}"

@@ -46,10 +46,9 @@ pub(super) fn plan(
     let (mut features, mut left_out, mut slices) = (Vec::new(), Vec::new(), Vec::new());
     match round {
         Round::Survey(patterns) => {
-            let outcomes = Outcomes::new(&catalog.program, scope, models);
             let names;
             (names, left_out) = if patterns.is_empty() {
-                unasked(scope, taken, &outcomes)
+                unasked(scope, taken, &Outcomes::new(&catalog.program, scope, models))
             } else {
                 (named(patterns, scope, taken)?, Vec::new())
             };

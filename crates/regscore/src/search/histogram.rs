@@ -58,7 +58,7 @@ impl Histogram {
     }
 
     /// Brings it back within its bounds.
-    pub fn settle(&mut self) {
+    fn settle(&mut self) {
         match self.bins.keys().next() {
             Some(Value::Number(_)) if self.bins.len() > MOST_NUMBERS => {
                 let numbers = self

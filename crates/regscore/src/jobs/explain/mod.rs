@@ -65,9 +65,7 @@ impl<'a> Search<'a> {
             reap(&mut self.survey, (SetKey { name: POOLED.into(), ..set }, model), gathered);
         }
     }
-}
 
-impl Search<'_> {
     pub fn explain(&self, report: &Report) -> Result<Explanation> {
         let prediction = Feature { name: String::new(), kind: FeatureKind::Number };
         let mut cases: Vec<_> =
@@ -135,12 +133,12 @@ impl Search<'_> {
         !(histogram.is_spoiled || (histogram.is_partial && self.is_only_round))
     }
 
-    fn open_case<'a>(
-        &'a self,
-        report: &'a Report,
-        result: &'a SetResult,
+    fn open_case<'c>(
+        &'c self,
+        report: &'c Report,
+        result: &'c SetResult,
         prediction: &Feature,
-    ) -> Option<Case<'a>> {
+    ) -> Option<Case<'c>> {
         let own =
             self.histograms(&result.place).filter(|_| report.training_set.as_ref() != Some(&result.set))?;
         let baseline =
@@ -179,10 +177,10 @@ impl Search<'_> {
     }
 
     fn add_pairs(&self, cases: &mut [Case<'_>]) -> Result<()> {
-        // A model and its baseline must share their bins, so the models of a set take those of the last one's.
+        // A model and its baseline must share their bins, so a baseline with one challenger takes that one's.
         let mut grids: HashMap<Place, Vec<(usize, Bins)>> =
             cases.iter().map(|case| (case.result.place.clone(), case.field.grids())).collect();
-        let mut is_paired = Vec::new();
+        let mut paired_baselines = Vec::new();
         for case in cases.iter() {
             let challengers = |baseline: &&SetResult| {
                 cases
@@ -194,7 +192,7 @@ impl Search<'_> {
             if let Some(baseline) = only {
                 grids.insert(baseline.place.clone(), grids[&case.result.place].clone());
             }
-            is_paired.push(only);
+            paired_baselines.push(only);
         }
         grids.retain(|_, grids| grids.len() > 1);
         // Only these are read, each under its place among them.
@@ -217,7 +215,7 @@ impl Search<'_> {
         let tables = |place: &Place| {
             if let Gathered::Pairs(tables) = harvest.get(place)? { Some(&tables[..]) } else { None }
         };
-        for (case, baseline) in cases.iter_mut().zip(is_paired) {
+        for (case, baseline) in cases.iter_mut().zip(paired_baselines) {
             if let Some((grids, own)) = grids.get(&case.result.place).zip(tables(&case.result.place)) {
                 case.candidates.extend(case.field.pairs(
                     grids,
