@@ -75,7 +75,7 @@ declare! {
         Split("split"): One("COL"), [Score], "One set for each value of this column";
         TrainValue("train_value"): One("NAME"), [Score, Merge], "The training set's name, if not train or training";
         NoSplit("no_split"): Nothing, [Score, Merge], "Pool the rows, whatever their columns, paths and actuals suggest";
-        AllowRepeats("allow_repeats"): Nothing, [Score, Merge], "Count a copy of an input again";
+        AllowRepeats("allow_repeats"): Nothing, [Score, Merge], "Score a copy of an input, or what looks like a row of totals";
     }
     "Columns" {
         Actual("actual", 'y'): Many("COL"), [Score, Bench, Sandbox], "The actual values (default: y_true, actual, target and the like)";

@@ -73,8 +73,10 @@ impl Numbers {
     /// Room for `rows` values, holding whatever was there.
     pub fn room(&mut self, rows: usize) -> &mut [f64] {
         self.shared = None;
-        self.owned.resize(rows, 0.0);
-        &mut self.owned
+        if self.owned.len() < rows {
+            self.owned.resize(rows, 0.0);
+        }
+        &mut self.owned[..rows]
     }
 
     pub fn share(&mut self, values: ScalarBuffer<f64>) {
@@ -117,6 +119,13 @@ impl Batch {
             lines_before: 0,
             numbers: vec![Numbers::default(); layout.numbers.len() + layout.constant_numbers.len()],
             keys: (0..keys).map(|slot| Keys::new(slot >= layout.first_id)).collect(),
+        }
+    }
+
+    /// Takes over the memory of a batch that is done with, which is in the cache and needs no clearing.
+    pub fn reuse(&mut self, spent: Batch) {
+        for (numbers, spent) in self.numbers.iter_mut().zip(spent.numbers) {
+            numbers.owned = spent.owned;
         }
     }
 

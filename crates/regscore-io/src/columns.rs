@@ -220,6 +220,11 @@ impl Columns {
         is_textual && (self.hive_key(column).is_some() || self.header.may_hold_few_words(column))
     }
 
+    /// Whether the opening rows are known to be all the rows.
+    pub fn is_whole(&self) -> bool {
+        self.header.is_whole()
+    }
+
     /// Whether a later row may have a column that the opening ones lack, as in JSON Lines.
     pub fn is_open_ended(&self) -> bool {
         self.header.is_open_ended()

@@ -65,7 +65,8 @@ impl Actuals {
         self.rows
     }
 
-    /// The indices of each group of two or more that have the same actuals, and not by chance.
+    /// The indices of each group of two or more that have the same actuals, or all but a few, and not
+    /// by chance.
     pub fn alike(all: &[&Self]) -> Vec<Vec<usize>> {
         let mut order: Vec<_> = (0..all.len()).filter(|&index| all[index].is_telling()).collect();
         order.sort_by_key(|&index| (all[index].rows, all[index].digest, &all[index].opening));
@@ -85,9 +86,36 @@ impl Actuals {
             }
         }
         groups.retain(|group| group.len() > 1);
+        if groups.is_empty() {
+            // One model may lack a few rows, as where some of its predictions are missing.
+            order.sort_by_key(|&index| (all[index].first_hash, all[index].rows));
+            let runs = order.chunk_by(|&a, &b| all[a].is_nearly(all[b]));
+            groups.extend(runs.filter(|run| run.len() > 1).map(Vec::from));
+        }
+
         groups.iter_mut().for_each(|group| group.sort_unstable());
         groups.sort_unstable();
         groups
+    }
+
+    /// Whether these rows start as the others do but for gaps, and are about as many. Windows that
+    /// slide over one series start with other values, and so are not.
+    fn is_nearly(&self, longer: &Self) -> bool {
+        const RUN: usize = 4;
+        if self.first_hash != longer.first_hash || self.rows < longer.rows - longer.rows / 10 {
+            return false;
+        }
+        let runs = self.opening.windows(RUN);
+        let shared = runs.clone().filter(|&run| longer.opening.windows(RUN).any(|other| other == run));
+        // Sorted counts have few values, and so the same runs by chance.
+        self.distinct_opening() >= 20 && 2 * shared.count() > runs.len()
+    }
+
+    fn distinct_opening(&self) -> usize {
+        let mut values = self.opening.clone();
+        values.sort_unstable();
+        values.dedup();
+        values.len()
     }
 
     fn is_telling(&self) -> bool {
@@ -98,10 +126,7 @@ impl Actuals {
     /// About how many different tallies so many rows of such values are likely to have: the count of
     /// each value but the last varies by the root of the rows.
     fn likely_outcomes(&self) -> f64 {
-        let mut values = self.opening.clone();
-        values.sort_unstable();
-        values.dedup();
-        (self.rows as f64).sqrt().powi(values.len() as i32 - 1)
+        (self.rows as f64).sqrt().powi(self.distinct_opening() as i32 - 1)
     }
 
     fn opening_varies(&self) -> bool {

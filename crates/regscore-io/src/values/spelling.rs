@@ -11,6 +11,7 @@ use super::times::{DayOrder, Time};
 pub fn respell_text(text: &[u8]) -> Option<String> {
     match text {
         [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', ..] => timestamp(text),
+        [b'0'..=b'2', _, b':', _, _, b':', _, _, b'.', .., b'0'] => time_of_day(text),
         // Not `PT5M` and the like, which may as well be someone's code.
         [b'0'..=b'9' | b'-', .., b' ' | b'+', _, _, b':', _, _, b':', _, _] => duration(text, b" day"),
         [b'P', b'T', b'0'..=b'9', .., b'S'] if text.len() >= 8 => duration(text, b"PT"),
@@ -48,6 +49,11 @@ fn timestamp(text: &[u8]) -> Option<String> {
         return None;
     }
     Some(Time::read(text, DayOrder::Unsettled)?.text())
+}
+
+/// With as many groups of three digits as its fraction needs. Polars always writes nine.
+fn time_of_day(text: &[u8]) -> Option<String> {
+    Some(chrono::NaiveTime::parse_from_str(str::from_utf8(text).ok()?, "%H:%M:%S%.f").ok()?.to_string())
 }
 
 fn duration(text: &[u8], sign: &[u8]) -> Option<String> {

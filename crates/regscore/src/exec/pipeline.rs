@@ -81,6 +81,12 @@ struct Task<B> {
     work: Work<B>,
 }
 
+struct Worker {
+    is_caller: bool,
+    /// The batch of its last chunk.
+    spent: Option<Batch>,
+}
+
 struct Done<P> {
     partial: P,
     place: Place,
@@ -194,9 +200,10 @@ impl<'a> Executor<'a> {
 
 impl<P: Pass> Pipeline<'_, P> {
     fn work(&self, is_caller: bool) {
+        let mut worker = Worker { is_caller, spent: None };
         let worked = catch_bugs(|| {
             while let Some(task) = self.next_task(is_caller) {
-                let result = catch_bugs(|| self.perform(task.input, task.work, is_caller));
+                let result = catch_bugs(|| self.perform(task.input, task.work, &mut worker));
                 self.commit(task.number, task.input, result)?;
                 self.pass.after_commit()?;
             }
@@ -304,12 +311,12 @@ impl<P: Pass> Pipeline<'_, P> {
         Some(task)
     }
 
-    fn perform(&self, input: usize, work: Work<P::Binding>, is_caller: bool) -> TaskResult<P> {
+    fn perform(&self, input: usize, work: Work<P::Binding>, worker: &mut Worker) -> TaskResult<P> {
         match work {
             Work::Failed(error) => Err(error),
-            Work::Chunk(chunk, reading) => self.read([Ok(chunk)], &reading, is_caller).map(Some),
+            Work::Chunk(chunk, reading) => self.read([Ok(chunk)], &reading, worker).map(Some),
             Work::SmallFile => match self.open(input)? {
-                Some(OpenInput(source, reading)) => self.read(source, &reading, is_caller).map(Some),
+                Some(OpenInput(source, reading)) => self.read(source, &reading, worker).map(Some),
                 None => Ok(None),
             },
         }
@@ -319,27 +326,26 @@ impl<P: Pass> Pipeline<'_, P> {
         &self,
         chunks: impl IntoIterator<Item = Result<Chunk>>,
         reading: &BoundInput<P::Binding>,
-        is_caller: bool,
+        worker: &mut Worker,
     ) -> Result<Done<P::Partial>> {
         let (mut batch, mut fold, mut bytes) =
             (reading.batches.batch(), self.pass.start(&reading.binding), 0);
+        if let Some(spent) = worker.spent.take() {
+            batch.reuse(spent);
+        }
         for chunk in chunks {
             let chunk = chunk?;
             bytes += chunk.bytes();
             chunk.read(&mut batch, &mut |batch, origin| {
-                self.go_on(is_caller)?;
+                self.go_on(worker.is_caller)?;
                 self.pass.take(&mut fold, batch, origin)
             })?;
         }
         self.observer.advance(bytes);
         let partial = self.pass.finish(fold, &batch)?;
-        Ok(Done {
-            partial,
-            place: reading.place,
-            rows: batch.rows_before(),
-            lines: batch.lines_before(),
-            bytes,
-        })
+        let (rows, lines) = (batch.rows_before(), batch.lines_before());
+        worker.spent = Some(batch);
+        Ok(Done { partial, place: reading.place, rows, lines, bytes })
     }
 
     fn commit(&self, number: u64, input: usize, result: TaskResult<P>) -> Result<()> {

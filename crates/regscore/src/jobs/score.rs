@@ -53,7 +53,7 @@ fn undo_wrong_split(state: &mut State) -> bool {
     let names: Vec<_> = state.set_names().into_iter().map(String::from).collect();
     let set_words = names.iter().filter(|name| is_set_word(name)).count();
     let others = names.iter().filter(|name| !is_set_word(name) && **name != set_name(None)).count();
-    let is_wrong = set_words == 1 && others > 1;
+    let is_wrong = set_words == 0 || (set_words == 1 && others > 1);
     if is_wrong {
         names.iter().for_each(|name| state.rename_set(name, POOLED));
     }

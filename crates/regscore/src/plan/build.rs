@@ -15,7 +15,7 @@ use super::inputs::Part;
 use super::models::{self, Target};
 use super::names::may_name_models;
 use super::program::{ColumnId, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
-use super::sets::{automatic_column, is_called_as_sets_are};
+use super::sets::{automatic_column, is_a_guess};
 use super::settled::Settled;
 use super::{condition, day_order};
 use crate::request::{ScoreOptions, Split};
@@ -39,6 +39,7 @@ pub(crate) struct Plan {
     pub split: Option<KeyId>,
     /// The first input's column of sets, if sets are looked for; `None` also where it has none.
     pub found_split: Option<String>,
+    is_split_a_guess: bool,
     /// The first input's columns, lower-cased.
     pub known_columns: HashSet<String>,
     /// The columns whose values may be models that were run on the same rows.
@@ -184,6 +185,8 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     let splitting = found_split.filter(|field| field.side == Side::Joined || parts[0].set.is_none());
     let split = named_split.or_else(|| splitting.map(|field| catalog.read_key(field, KeySource::Read)));
 
+    let is_split_a_guess = splitting.is_some_and(|field| is_a_guess(field.columns, field.index));
+
     let tells_models_apart = |id: &KeyId| {
         let column = catalog.program.key(*id);
         let is_of_path = column.source == KeySource::File
@@ -211,8 +214,14 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
             let numbers = scored.flat_map(|id| program.reads_behind(id)).map(|id| &program.number(id).name);
             let keys = program.ids.iter().chain(&split).chain(&model_key).map(|&id| &program.key(id).name);
             let taken = numbers.chain(keys).cloned().collect();
-            let is_guessed = splitting.is_some_and(|field| !is_called_as_sets_are(field.name()));
-            Some(features::plan((options, round), &scope, &mut catalog, (&models, &taken), !is_guessed)?)
+
+            Some(features::plan(
+                (options, round),
+                &scope,
+                &mut catalog,
+                (&models, &taken),
+                !is_split_a_guess,
+            )?)
         }
         None => None,
     };
@@ -260,6 +269,7 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         shown,
         split,
         found_split: found_split.map(|field| field.name().into()),
+        is_split_a_guess,
         known_columns: lower_cased(own),
         model_columns,
         compares_actuals: may_pool_models && (is_saved || shares_a_set),
@@ -415,8 +425,7 @@ impl Plan {
 
     /// Whether nothing but its opening values made a column the one that gives the sets.
     pub fn guessed_its_split(&self) -> bool {
-        self.known_sets().is_none()
-            && self.found_split.as_deref().is_some_and(|name| !is_called_as_sets_are(name))
+        self.known_sets().is_none() && self.is_split_a_guess
     }
 
     /// The sets, in the order of the inputs, unless a column gives them.

@@ -51,6 +51,13 @@ pub(super) fn automatic_column(
     Ok(claims.first().map(|&(_, column)| column))
 }
 
+/// Whether later rows may yet show that the column which was chosen gives no sets.
+pub(super) fn is_a_guess(columns: &Columns, column: usize) -> bool {
+    let name = columns.name(column);
+    !is_called_as_sets_are(name)
+        || (!name.trim().eq_ignore_ascii_case("split") && columns.opening_values(column).next().is_none())
+}
+
 pub(super) fn is_called_as_sets_are(name: &str) -> bool {
     is_among(&name.trim().to_lowercase(), "split set subset partition")
 }
@@ -74,7 +81,10 @@ fn claim(columns: &Columns, column: usize, inputs: &[Input]) -> Option<Claim> {
             is_set_word(first) && (is_called_so || values().all(is_set_word)) || (has_both() && has_few())
         }
     };
-    if !holds_set_words && !is_called_split {
+    // The values may start further down. If no set word comes, the rows are pooled after all.
+    let may_start_later =
+        (is_called_so || name == "dataset") && first.is_empty() && (inputs.len() > 1 || !columns.is_whole());
+    if !holds_set_words && !is_called_split && !may_start_later {
         return None;
     }
     let varies = match key {

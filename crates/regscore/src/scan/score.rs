@@ -11,7 +11,7 @@ use crate::plan::{Binding, ModelSource, NumberId, Plan, Side};
 use crate::request::ScoreOptions;
 use crate::search::Harvest;
 use crate::stages::join::{LabelTable, Tally};
-use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals};
+use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals, first_subtotal};
 
 /// So many that a batch is one stretch at most.
 const MANY_ROWS: usize = 1 << 20;
@@ -37,6 +37,7 @@ struct Stages<'a> {
     sorter: SetSorter,
     accumulate: Accumulate<'a>,
     has_named_set: bool,
+    is_of_first_input: bool,
     guard: Option<usize>,
     filtered: u64,
     digest: u64,
@@ -55,7 +56,11 @@ pub(super) fn score(
         plan,
         labels,
         groupings: &groupings,
-        totalled: if options.purpose.part.is_some() { Vec::new() } else { plan.scored_reads() },
+        totalled: if options.purpose.part.is_some() || options.allow_repeats {
+            Vec::new()
+        } else {
+            plan.scored_reads()
+        },
         fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
     };
     let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
@@ -98,6 +103,7 @@ impl<'a> Pass for Score<'a> {
                 if is_small_share { MANY_ROWS } else { 0 },
             ),
             has_named_set: binding.set.is_some(),
+            is_of_first_input: binding.part == 0,
             guard: binding.guard,
             filtered: 0,
             digest: 0,
@@ -133,9 +139,10 @@ impl<'a> Pass for Score<'a> {
         let describe =
             |row| (batch.rows_before() + row as u64 + 1, shown::of_row(plan, &rows, (batch, origin), row));
         let broken_rule = stages.accumulate.take(&rows, &stages.sorter, &describe).err();
-        if let Some((row, error)) =
-            rows.first_fault(program).into_iter().chain(broken_rule).min_by_key(|(row, _)| *row)
-        {
+        let is_opening = stages.is_of_first_input && batch.rows_before() == 0;
+        let subtotal = if is_opening { first_subtotal(&rows, &self.totalled) } else { None };
+        let faults = [rows.first_fault(program), broken_rule, subtotal];
+        if let Some((row, error)) = faults.into_iter().flatten().min_by_key(|(row, _)| *row) {
             return Err(batch.locate(origin, row, error));
         }
 

@@ -27,4 +27,4 @@ pub(crate) use row_rules::Scored;
 pub(crate) use rows::Rows;
 pub(crate) use sets::{SetSorter, check_limits};
 pub(crate) use shaper::Shaper;
-pub(crate) use totals::Totals;
+pub(crate) use totals::{Totals, first_subtotal};

@@ -6,13 +6,15 @@ use regscore_core::kernels::all_finite;
 use regscore_core::{Opt, say};
 use regscore_io::{Error, Result};
 
-use super::rows::Rows;
+use super::rows::{RowFault, Rows};
 use crate::plan::NumberId;
 
 /// Fewer rows may add up to the next by chance.
 const FEWEST_SUMMED: u64 = 5;
 /// Rows of averages, extremes or counts may follow the totals.
 const LAST_ROWS: usize = 6;
+/// How far down subtotals are looked for.
+const SUBTOTALLED_ROWS: usize = 2048;
 /// A total is often of values with more digits than were saved.
 const TOLERANCE: f64 = 1e-3;
 /// Whole numbers below this add up by chance too often to look for anything but the plain case.
@@ -120,17 +122,42 @@ impl Totals {
             }
         }
         let Some((candidate, side)) = found else { return Ok(()) };
-        Err(Error::new(format!(
-            "this looks like a row of totals: each scored value is the sum of those {side} it"
-        ))
-        .at(candidate.rows_before + 1, None)
+        Err(refusal(side).at(candidate.rows_before + 1, None))
+    }
+}
+
+/// Finds blocks that each end in their subtotal. One such row may be chance, but not two in turn.
+pub(crate) fn first_subtotal(rows: &Rows<'_>, columns: &[NumberId]) -> Option<RowFault> {
+    let mut row = WholeRow { rows_before: 0, values: Vec::new(), is_kept: true };
+    let (mut sums, mut summed, mut first) = (vec![0.0; columns.len()], 0, None);
+    for place in (0..rows.len.min(SUBTOTALLED_ROWS)).filter(|&place| rows.is_kept(place)) {
+        row.values.clear();
+        row.values.extend(columns.iter().map(|&id| rows.numbers(id)[place]));
+        if row.is_sum(&sums, summed, 1.0) && row.is_large() {
+            if let Some(first) = first.replace(place) {
+                return Some((first, refusal("above")));
+            }
+            sums.fill(0.0);
+            summed = 0;
+        } else {
+            sums.iter_mut()
+                .zip(&row.values)
+                .filter(|(_, value)| value.is_finite())
+                .for_each(|(sum, value)| *sum += value);
+            summed += 1;
+        }
+    }
+    None
+}
+
+fn refusal(side: &str) -> Error {
+    Error::new(format!("this looks like a row of totals: each scored value is the sum of those {side} it"))
         .hint(say!(
             "Delete it, or leave it out with a condition such as ",
             Opt::Where.with_text("id!=Total"),
             "."
         ))
-        .hint("If it is an ordinary row, move it to the middle of the file."))
-    }
+        .hint(say!("If it is an ordinary row, add ", Opt::AllowRepeats, "."))
 }
 
 impl WholeRow {

@@ -84,3 +84,13 @@ fn a_folder_for_each_model_with_its_parts_cut_elsewhere() {
     }
     sandbox.refuses("forest net", &["forest and net have the same actual values"]);
 }
+
+#[test]
+fn a_model_that_lacks_a_few_rows() {
+    let gaps: Vec<_> =
+        rows("", 1, 9).lines().map(String::from).filter(|row| !["5,14", "22,31"].contains(&&**row)).collect();
+    let sandbox =
+        Sandbox::with(&[("a.csv", &file(1, 1)), ("b.csv", &format!("y_true,y_pred\n{}", gaps.join("\n")))]);
+    sandbox.refuses(".", &["same actual values", "--model file"]);
+    assert_eq!(sandbox.results(". --no-split", "rows"), json!([[78]]));
+}

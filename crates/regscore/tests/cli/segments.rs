@@ -100,3 +100,11 @@ fn thousands_of_segments_of_two_keys_keep_their_own_rows() {
     let found = segments(&sandbox, "a.csv --by shop --by till -w w", "by/shop by/till rows metrics/mae");
     assert!(found == expected.collect::<Value>());
 }
+
+#[test]
+fn a_time_of_day_is_one_key_however_many_zeros_end_it() {
+    let sandbox =
+        Sandbox::of("y_true,y_pred,at\n1,2,01:02:03.000000000\n1,4,01:02:03\n1,2,01:02:03.500000000\n");
+    let segments = &sandbox.report("a.csv --by at")["results"][0]["segments"];
+    assert_eq!(pick(segments, "by/at rows"), json!([["01:02:03", 2], ["01:02:03.500", 1]]));
+}

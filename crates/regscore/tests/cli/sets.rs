@@ -190,3 +190,15 @@ fn sets_may_be_called_so_and_one_may_have_another_name() {
     let three = Sandbox::of("phase,y_true,y_pred\ntrain,1,2\neval,2,4\ntest,3,6\n");
     assert_eq!(three.results("a.csv", "set"), json!([["train"], ["test"], ["eval"]]));
 }
+
+#[test]
+fn a_column_of_sets_may_start_far_down() {
+    let file = |column: &str, last: &str| {
+        Sandbox::of(&format!("y_true,y_pred,{column}\n{}{last}", "1,3,\n".repeat(1500)))
+    };
+    for column in ["set", "Dataset"] {
+        let late = file(column, "1,2,train\n1,4,test\n");
+        assert_eq!(sets(&late, "a.csv"), json!([["train", 1.0], ["(null)", 2.0], ["test", 3.0]]));
+        assert_eq!(sets(&file(column, "1,2,tea\n1,4,chess\n"), "a.csv"), pooled());
+    }
+}

@@ -22,7 +22,8 @@ fn a_row_of_totals_is_refused_wherever_spreadsheets_put_it() {
         (format!("{body}Total,650,720\n"), "row 11"),
         (format!("{body},650,720\nMean,65,72\nMin,20,27\nMax,110,117\n,,\n"), "row 11"),
         (format!("Gesamt,650,720\n{body}"), "row 1"),
-        (format!("{body}Subtotal,650,720\n{body}Subtotal,650,720\nTotal,1300,1440\n"), "row 23"),
+        (format!("{body}Subtotal,650,720\n{body}Subtotal,650,720\nTotal,1300,1440\n"), "row 11"),
+        (format!("{body}Subtotal,650,720\n{body}Subtotal,650,720\n"), "row 11"),
         (format!("{body}10,,30\nTotal,650,750\n"), "row 12"),
     ] {
         let sandbox = Sandbox::of(&format!("id,actual,predicted\n{rows}"));
@@ -31,6 +32,7 @@ fn a_row_of_totals_is_refused_wherever_spreadsheets_put_it() {
             .for_each(|run| sandbox.refuses(run, &[row, "totals"]));
     }
     let sandbox = Sandbox::of(&format!("id,actual,predicted\n{body}Total,650,720\n"));
+    assert_eq!(sandbox.results("a.csv --allow-repeats", "rows"), json!([[11]]));
     assert_eq!(sandbox.results("a.csv --where id!=Total", "rows metrics/mae"), json!([[10, 7.0]]));
 }
 
