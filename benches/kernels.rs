@@ -61,10 +61,10 @@ fn optional_metrics(criterion: &mut Criterion) {
         let name = declared
             .parameter
             .map_or(declared.name.into(), |parameter| format!("{}:{}", declared.name, parameter.example));
-        let mut state = ModelState::new(&Settings {
-            metrics: vec![name.parse().expect("the example is valid")],
-            ..one_model()
-        });
+        let mut state = ModelState::new(
+            &Settings { metrics: vec![name.parse().expect("the example is valid")], ..one_model() },
+            0,
+        );
         group.bench_function(name, |bencher| bencher.iter(|| state.update(black_box(sample.block()))));
     }
 }

@@ -4,7 +4,7 @@
     cargo build --release
     python benches/python_speed.py
 
-The two sides of each race take turns, and must agree on the MAE. Times are medians.
+The two sides of each race take turns, and must agree on the MAE or the correlation. Times are medians.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import json
 import math
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,6 +22,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy import stats
 from sklearn import metrics
 
 import regscore
@@ -41,11 +43,11 @@ def with_scikit_learn(actual: Floats, predicted: Floats) -> float:
     return float(metrics.mean_absolute_error(actual, predicted))
 
 
-def with_evaluate(data: pl.DataFrame | Path) -> float | None:
+def with_evaluate(data: pl.DataFrame | pl.LazyFrame | Path) -> float | None:
     return regscore.evaluate(data).result().mae
 
 
-def with_polars(frame: pl.DataFrame, engine: str) -> float:
+def with_polars(frame: pl.DataFrame | pl.LazyFrame, engine: str) -> float:
     """The default metrics, but for those that follow from the others at no cost."""
     actual, predicted = pl.col("y_true"), pl.col("y_pred")
     error = actual - predicted
@@ -82,11 +84,20 @@ def with_command(binary: Path, path: Path) -> float:
     return float(report["results"][0]["metrics"]["mae"])
 
 
-def race(job: str, ours: Runner, peers: dict[str, Runner], rounds: int) -> None:
+def peak_megabytes_of_lazy_frame(path: Path) -> float:
+    """In a process of its own, with the interpreter and Polars."""
+    code = (
+        "import sys, polars, regscore; regscore.evaluate(polars.scan_parquet(sys.argv[1]));"
+        "print(next(line.split()[1] for line in open('/proc/self/status') if line.startswith('VmHWM')))"
+    )
+    return int(subprocess.check_output([sys.executable, "-c", code, path])) / 1024
+
+
+def race(job: str, ours: Runner, peers: dict[str, Runner], rounds: int, within: float = 1e-9) -> None:
     runners = {"regscore": ours, **peers}
     # This first run also warms the caches.
     answers = {name: run() or math.nan for name, run in runners.items()}
-    if not all(math.isclose(answer, answers["regscore"], rel_tol=1e-9) for answer in answers.values()):
+    if not all(math.isclose(answer, answers["regscore"], rel_tol=within) for answer in answers.values()):
         raise SystemExit(f"{job}: the answers differ: {answers}")
     seconds: dict[str, list[float]] = {name: [] for name in runners}
     for _ in range(rounds):
@@ -122,6 +133,15 @@ def main() -> None:
             f"`score`, {count:,} rows", partial(with_score, *columns), {"scikit-learn, 4 calls": peer}, turns
         )
 
+    some = actual[: rows * 2 // 5], predicted[: rows * 2 // 5]
+    race(
+        f"`spearman`, {len(some[0]):,} rows",
+        lambda: regscore.score(*some, metrics="spearman").spearman,
+        {"SciPy": lambda: float(stats.spearmanr(*some).statistic)},
+        min(rounds, 3),
+        within=0.005,
+    )
+
     frame = pl.DataFrame({"y_true": actual, "y_pred": predicted})
     queries: dict[str, Runner] = {
         f"Polars {engine}, {name}": partial(query, frame, engine)
@@ -142,6 +162,16 @@ def main() -> None:
             peer = partial(with_command, arguments.binary.resolve(), path)
             race(f"`evaluate`, {name} file", partial(with_evaluate, path), {"the command line": peer}, rounds)
             path.unlink()
+
+        frame.write_parquet(path)
+        lazy, job = pl.scan_parquet(path), "`evaluate`, a `LazyFrame` of that zstd file"
+        race(
+            job,
+            partial(with_evaluate, lazy),
+            {"Polars streaming, the same metrics": partial(with_polars, lazy, "streaming")},
+            rounds,
+        )
+        print(f"\nThat `LazyFrame` peaks at {peak_megabytes_of_lazy_frame(path):.0f} MB.")
 
 
 if __name__ == "__main__":

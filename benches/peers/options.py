@@ -45,6 +45,15 @@ def ranking(rows: pl.LazyFrame) -> pl.LazyFrame:
     return rows.group_by("model", pl.col("id").hash() % 256).agg(**sums)
 
 
+def quantiles(path: Path) -> pl.LazyFrame:
+    low, middle, high = (pl.col(name) for name in ("q10", "q50", "q90"))
+    terms = [Y.is_between(low, high), high - low, (low > middle) | (middle > high)]
+    for level, column in [(0.1, low), (0.5, middle), (0.9, high)]:
+        terms += [pl.max_horizontal(level * (Y - column), (level - 1) * (Y - column)), column >= Y]
+    sums = [*defaults(middle), *(term.mean() for term in terms)]
+    return pl.scan_parquet(path).group_by("region").agg(term.alias(str(at)) for at, term in enumerate(sums))
+
+
 E = Y - P
 LOSSES = {
     "smape": (2 * E.abs() / (Y.abs() + P.abs())).mean(),
@@ -55,6 +64,9 @@ LOSSES = {
     "poisson": (2 * (Y * (Y / P).log() - E)).mean(),
     "gamma": (2 * ((P / Y).log() + Y / P - 1)).mean(),
     "tweedie:1.5": tweedie(1.5).mean(),
+    "within:10%": (E.abs() <= 0.1 * Y.abs()).mean(),
+    "spearman": pl.corr(Y, P, method="spearman"),
+    "d2_absolute": (Y - Y.median()).abs().mean(),
     "d2_tweedie:1.5": tweedie(1.5).mean() / (8 * (Y.mean().sqrt() - Y.sqrt().mean())),
 }
 
@@ -101,6 +113,7 @@ CASES = [
         "--worst 100 --show id",
         [*defaults(), E.abs().top_k(100).implode()],
     ),
+    Case("3 quantiles by 200 segments", "quantiles.parquet", "--quantile auto --by region", quantiles),
     Case("--html", "base.parquet", "--html {folder}/page.html"),
     Case("--save", "base.parquet", "--save {folder}/base.state"),
     Case("gzip CSV", "p.csv.gz", polars=defaults()),
@@ -128,6 +141,11 @@ def write_inputs(folder: Path, binary: Path, rows: int, seed: int) -> None:
             "y_true", **{m: (P * (1 + 0.01 * i)).cast(pl.Float32) for i, m in enumerate(MODELS)}
         ),
         "rising": frame.with_row_index("id").with_columns(y_pred=Y + pl.col("id")),
+        "quantiles": frame.select(
+            "y_true",
+            region=pl.format("r{}", pl.Series(rng.integers(0, 200, rows))),
+            **{name: (P * by).cast(pl.Float32) for name, by in [("q10", 0.88), ("q50", 1), ("q90", 1.14)]},
+        ),
         "small": frame.head(1000),
     }
     each = frame.head(rows // 8).with_row_index("id")

@@ -22,3 +22,14 @@ pub fn all_same(values: &[f64]) -> bool {
 pub fn all_positive(values: &[f64]) -> bool {
     dispatch!(Level::new(), _ => values.iter().fold(true, |all, &value| all & (value > 0.0) & (value <= f64::MAX)))
 }
+
+/// The sum of a term of each value, in enough chains to fill the vectors of its caller.
+#[inline(always)]
+pub fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
+    let (blocks, rest) = values.as_chunks::<32>();
+    let mut sums = [0.0; 32];
+    for block in blocks {
+        sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += term(value));
+    }
+    sums.into_iter().chain(rest.iter().copied().map(term)).sum()
+}

@@ -55,7 +55,7 @@ pub use metrics::{Metric, OptionalMetric};
 pub use options::Opt;
 pub use prefetch::prefetch;
 pub use report::{Report, ReportOptions};
-pub use settings::{Conflict, Filter, Group, Model, Settings};
+pub use settings::{Conflict, Filter, Group, Model, QuantileColumn, Settings};
 pub use state::{
     Filtered, InputRecord, MAX_MODELS, MAX_SEGMENTS, MAX_SETS, ModelState, ModelSums, ModelValue, SegmentKey,
     SegmentSums, Segments, SetKey, SetState, State, Unmatched,

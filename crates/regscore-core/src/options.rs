@@ -80,6 +80,7 @@ declare! {
     "Columns" {
         Actual("actual", 'y'): Many("COL"), [Score, Bench, Sandbox], "The actual values (default: y_true, actual, target and the like)";
         Predicted("predicted", 'p'): Many("COL"), [Score, Bench, Sandbox], "The predictions; repeat it, or give a pattern, to compare models (default: y_pred and the like)";
+        Quantile("quantile"): Many("COL=LEVEL"), [Score], "A predicted quantile, as in q90=0.9, or auto to go by the names; repeatable";
         Weight("weight", 'w'): One("COL"), [Score, Bench], "Sample weights";
     }
     "Rows" {

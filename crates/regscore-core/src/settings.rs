@@ -11,6 +11,16 @@ pub struct Model {
     pub predicted: String,
 }
 
+/// A column that predicts a quantile of its model's actuals.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QuantileColumn {
+    /// Its model's place.
+    pub model: usize,
+    pub column: String,
+    /// Between 0 and 1.
+    pub level: f64,
+}
+
 /// A condition that every scored row met.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Filter {
@@ -36,6 +46,8 @@ pub struct Settings {
     pub weight: Option<String>,
     pub filters: Vec<Filter>,
     pub metrics: Vec<OptionalMetric>,
+    /// In order of model, and then of level.
+    pub quantiles: Vec<QuantileColumn>,
     /// Bins over the prediction and a histogram of the residuals.
     pub residuals: bool,
     /// The grid behind the plot of predicted against actual.
@@ -106,6 +118,19 @@ impl Settings {
         targets
     }
 
+    pub fn quantiles_of(&self, model: usize) -> impl Iterator<Item = &QuantileColumn> {
+        self.quantiles.iter().filter(move |quantile| quantile.model == model)
+    }
+
+    pub(crate) fn levels_of(&self, model: usize) -> Vec<f64> {
+        self.quantiles_of(model).map(|quantile| quantile.level).collect()
+    }
+
+    fn has_same_quantiles(&self, other: &Self) -> bool {
+        let key = |quantile: &QuantileColumn| (quantile.model, quantile.level, folded(&quantile.column));
+        self.quantiles.iter().map(key).eq(other.quantiles.iter().map(key))
+    }
+
     pub(crate) fn kept(&self) -> Kept {
         let mut kept = Kept::for_metrics(&self.metrics);
         if let Some(loss) = self.ranked_loss.filter(|loss| !kept.losses.contains(loss)) {
@@ -148,6 +173,7 @@ impl Settings {
         let worst = self.worst.min(later.worst);
         Ok(Self {
             metrics: self.shared_metrics(later),
+            quantiles: if self.has_same_quantiles(later) { self.quantiles.clone() } else { Vec::new() },
             residuals: self.residuals && later.residuals,
             density: self.density && later.density,
             worst,
@@ -176,6 +202,9 @@ impl Settings {
             if !kept.metrics.iter().any(|known| known.is_same_as(optional)) {
                 extras.push(Opt::Metric.with_text(&*optional.metric.key).into());
             }
+        }
+        if !self.has_same_quantiles(kept) {
+            extras.push(Opt::Quantile.into());
         }
         if self.residuals && !kept.residuals {
             extras.push(Opt::Residuals.into());

@@ -111,3 +111,13 @@ pub fn nearest<'a>(typed: &str, candidates: impl IntoIterator<Item = &'a str>) -
     }
     best.map(|(_, name)| name)
 }
+
+/// `number` times 10 to the power `places`. Doing it in text keeps 7% exactly equal to 0.07.
+pub fn move_point(number: f64, places: i32) -> f64 {
+    format!("{number}e{places}").parse().unwrap_or(number * 10f64.powi(places))
+}
+
+/// A quantile's or an interval's level as a percentage, with just the digits that it has: `2.5`, `80`.
+pub fn level_percent(level: f64) -> f64 {
+    move_point(level, 2)
+}

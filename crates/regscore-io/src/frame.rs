@@ -14,6 +14,11 @@ pub trait Frame: Send {
     /// The first rows of one column, in any chunks: this many, unless the frame has fewer.
     fn opening(&self, column: usize, rows: usize) -> Result<Vec<ArrayRef>>;
 
+    /// False for one that is used up as it is read.
+    fn can_be_read_again(&self) -> bool {
+        true
+    }
+
     /// Every row of these columns, which ascend, under their names in the schema.
     fn read(&self, columns: &[usize]) -> Result<Box<dyn RecordBatchReader + Send>>;
 }

@@ -75,7 +75,8 @@ impl Input {
 
     /// True of regular files and data frames.
     pub fn can_be_read_again(&self) -> bool {
-        self.size().is_some() || matches!(self.content, Content::Frame(_))
+        self.size().is_some()
+            || matches!(&self.content, Content::Frame(frame) if frame.get().can_be_read_again())
     }
 
     /// Known only for a regular file.

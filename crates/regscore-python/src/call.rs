@@ -1,5 +1,6 @@
 //! Runs the library without the GIL, and turns the way it ended into an exception.
 
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -23,11 +24,20 @@ struct Shared {
     signals_checked: Instant,
     /// The first exception of a signal handler or a data source, to be raised as it is.
     raised: Option<PyErr>,
+    /// Whether Python code is to yield rows. It may be tied to its thread, as a SQLite cursor is.
+    serves_jobs: bool,
+    /// To the calling thread, while it serves them.
+    jobs: Option<Sender<Box<dyn FnOnce() + Send>>>,
 }
 
 impl Call {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Shared { signals_checked: Instant::now(), raised: None })))
+        Self(Arc::new(Mutex::new(Shared {
+            signals_checked: Instant::now(),
+            raised: None,
+            serves_jobs: false,
+            jobs: None,
+        })))
     }
 
     pub fn run<T: Send>(
@@ -36,7 +46,8 @@ impl Call {
         work: impl FnOnce() -> regscore::Result<T> + Send,
     ) -> PyResult<T> {
         // PyO3's own exception for a panic would get past `except Exception`.
-        let outcome = py.detach(|| catch_bugs(work));
+        let serves_jobs = self.shared().serves_jobs;
+        let outcome = py.detach(|| if serves_jobs { self.serve_jobs_of(work) } else { catch_bugs(work) });
         match self.shared().raised.take() {
             Some(raised) => Err(raised),
             None => outcome.map_err(|error| exception(&error)),
@@ -51,6 +62,50 @@ impl Call {
         })
     }
 
+    /// As [`Self::python`], but on the thread that made the call.
+    pub fn on_calling_thread<T: Send + 'static>(
+        &self,
+        work: impl Fn(Python<'_>) -> PyResult<T> + Send + Sync + 'static,
+    ) -> impl Fn() -> regscore::Result<T> + Send + 'static {
+        let (call, work) = (self.clone(), Arc::new(work));
+        move || {
+            let jobs = call.shared().jobs.clone();
+            let Some(jobs) = jobs else { return call.python(&*work) };
+            let (call, work, (answer, answered)) = (call.clone(), work.clone(), channel());
+            let job = move || _ = answer.send(call.python(|py| py.check_signals().and_then(|()| work(py))));
+            jobs.send(Box::new(job)).map_err(|_| Error::cancelled())?;
+            answered.recv().map_err(|_| Error::cancelled())?
+        }
+    }
+
+    /// Call before [`Self::run`], for [`Self::on_calling_thread`] to be that.
+    pub fn keep_calling_thread_free(&self) {
+        self.shared().serves_jobs = true;
+    }
+
+    fn serve_jobs_of<T: Send>(
+        &self,
+        work: impl FnOnce() -> regscore::Result<T> + Send,
+    ) -> regscore::Result<T> {
+        let (sender, jobs) = channel();
+        self.shared().jobs = Some(sender);
+        std::thread::scope(|scope| {
+            let scan = scope.spawn(|| {
+                let outcome = catch_bugs(work);
+                self.shared().jobs = None;
+                outcome
+            });
+            loop {
+                match jobs.recv_timeout(SIGNAL_INTERVAL) {
+                    Ok(job) => job(),
+                    Err(RecvTimeoutError::Timeout) => _ = self.python(|py| py.check_signals()),
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+            scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
     fn shared(&self) -> MutexGuard<'_, Shared> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -61,7 +116,7 @@ impl Observer for Call {
         if self.shared().signals_checked.elapsed() < SIGNAL_INTERVAL {
             return false;
         }
-        let is_interrupted = self.python(|py| py.check_signals()).is_err();
+        let is_interrupted = self.python(|py| py.check_signals()).is_err() || self.shared().raised.is_some();
         self.shared().signals_checked = Instant::now();
         is_interrupted
     }

@@ -23,7 +23,8 @@ use regscore::io::{ChunkedColumn, catch_damage};
 
 use crate::call::RegscoreError;
 
-/// From an Arrow array or stream of arrays, a list of strings, or a flat buffer of numbers.
+/// From an Arrow array or stream of arrays, a list of strings, or a flat buffer of numbers. An Arrow
+/// field gives no rows of its type.
 pub fn column(name: String, values: &Bound<'_, PyAny>) -> PyResult<ChunkedColumn> {
     let whole = if values.hasattr("__arrow_c_stream__")? {
         let stream = ArrowStream::new(values)?;
@@ -32,6 +33,8 @@ pub fn column(name: String, values: &Bound<'_, PyAny>) -> PyResult<ChunkedColumn
         return Ok(ChunkedColumn { name, data_type, chunks });
     } else if values.hasattr("__arrow_c_array__")? {
         array(values)?
+    } else if values.hasattr("__arrow_c_schema__")? {
+        new_empty_array(&schema(values)?)
     } else if values.is_instance_of::<PyList>() {
         Arc::new(LargeStringArray::from(values.extract::<Vec<Option<String>>>()?))
     } else {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use arrow_array::{ArrayRef, RecordBatchReader};
+use arrow_array::ArrayRef;
 use arrow_schema::{DataType, Field, Schema};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
@@ -57,13 +57,18 @@ fn input(role: &str, name: String, source: Bound<'_, PyAny>, call: Call) -> PyRe
     } else if source.hasattr("__arrow_c_schema__")? {
         Input::from_batches(name, streams::iterated(&source, call)?)
     } else {
-        Input::from_frame(name, PythonFrame { frame: source.unbind(), call })
+        let is_one_pass = source.getattr_opt("is_one_pass")?.is_some();
+        if is_one_pass {
+            call.keep_calling_thread_free();
+        }
+        Input::from_frame(name, PythonFrame { frame: source.unbind(), is_one_pass, call })
     })
 }
 
 /// An instance of `regscore._frames.Frame`.
 struct PythonFrame {
     frame: Py<PyAny>,
+    is_one_pass: bool,
     call: Call,
 }
 
@@ -99,12 +104,31 @@ impl Frame for PythonFrame {
         })
     }
 
-    fn read(&self, columns: &[usize]) -> regscore::Result<Box<dyn RecordBatchReader + Send>> {
-        ChunkedColumn::zip(self.call.python(|py| {
-            let names = self.names(py)?;
-            let read = self.frame.bind(py).call_method1("read", (columns,))?;
-            let named = columns.iter().map(|&column| names[column].clone()).zip(read.try_iter()?);
-            named.map(|(name, values)| foreign::column(name, &values?)).collect()
-        })?)
+    fn can_be_read_again(&self) -> bool {
+        !self.is_one_pass
+    }
+
+    fn read(&self, columns: &[usize]) -> regscore::Result<streams::Reader> {
+        let (names, parts) = self.call.python(|py| {
+            let all = self.names(py)?;
+            let names: Vec<_> = columns.iter().map(|&column| all[column].clone()).collect();
+            Ok((names, self.frame.bind(py).call_method1("read", (columns,))?.try_iter()?.unbind()))
+        })?;
+        let empty = |py: Python<'_>| {
+            let named = |(&column, name): (_, &String)| {
+                Ok(ChunkedColumn { name: name.clone(), ..self.specimen(py, column)? })
+            };
+            columns.iter().zip(&names).map(named).collect()
+        };
+        let names = names.clone();
+        let next = self.call.on_calling_thread(move |py| {
+            let Some(part) = parts.bind(py).clone().next() else { return Ok(None) };
+            let named = names.iter().zip(part?.try_iter()?);
+            named
+                .map(|(name, values)| foreign::column(name.clone(), &values?))
+                .collect::<PyResult<_>>()
+                .map(Some)
+        });
+        streams::of_parts(next, || self.call.python(empty))
     }
 }

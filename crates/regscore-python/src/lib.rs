@@ -74,11 +74,13 @@ mod _native {
         .map(State::from)
     }
 
-    /// `columns` are named. The first two are the actuals and the predictions, and the options name the rest.
+    /// `columns` are named. The actuals and the predictions of each of the `outputs` come first, and the
+    /// options name the rest.
     #[pyfunction]
     fn scan_columns(
         py: Python<'_>,
         columns: Vec<(String, Bound<'_, PyAny>)>,
+        outputs: usize,
         options: Options<'_>,
     ) -> PyResult<State> {
         /// Fewer are one chunk anyway, and counting the cores takes longer than scoring a small batch.
@@ -87,8 +89,8 @@ mod _native {
         let columns = columns.collect::<PyResult<Vec<_>>>()?;
         let mut names = columns.iter().map(|column| column.name.clone());
         let settled = Settled {
-            actual: Vec::from_iter(names.next()),
-            predicted: Vec::from_iter(names.next()),
+            actual: names.by_ref().take(outputs).collect(),
+            predicted: names.take(outputs).collect(),
             ..Settled::default()
         };
         let mut evaluation = options.evaluation()?;

@@ -48,6 +48,10 @@ impl Options<'_> {
                     convert::<bool>(&name, &value, "True or False")?.then(|| (option, OsString::new())),
                 ),
                 Takes::One(kind) => given.push((option, text_of(&name, kind, &value, "")?)),
+                Takes::Many(_) if option == Opt::Quantile && value.is_instance_of::<PyDict>() => {
+                    let levels = value.cast::<PyDict>()?.iter();
+                    given.extend(levels.map(|(column, level)| (option, format!("{column}={level}").into())));
+                }
                 Takes::Many(kind) | Takes::List(kind) | Takes::Optional(kind) => {
                     for item in
                         value.extract::<Vec<Bound<'_, PyAny>>>().unwrap_or_else(|_| vec![value.clone()])

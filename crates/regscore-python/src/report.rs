@@ -1,15 +1,18 @@
 //! A report, and each of its formats as text.
 
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use regscore::core::report::{Baseline, Explanation, Note, NoteKind};
+use regscore::output::{FrameColumn, FrameValues, RecordKind};
 use regscore::{Outcome, output};
 
-use crate::call::Call;
+use crate::call::{Call, RegscoreError};
 use crate::options::Options;
 use crate::state::State;
 
 /// The notes on what a report knows of its inputs and its state does not.
-const OF_INPUTS: [NoteKind; 3] = [NoteKind::EmptyFile, NoteKind::NotInEveryState, NoteKind::PooledModels];
+const OF_INPUTS: [NoteKind; 4] =
+    [NoteKind::QuantileColumns, NoteKind::EmptyFile, NoteKind::NotInEveryState, NoteKind::PooledModels];
 
 #[pyclass(module = "regscore._native", frozen)]
 pub struct Report(pub Outcome);
@@ -68,6 +71,38 @@ impl Report {
 
     fn has_plots(&self) -> bool {
         self.0.report.settings.residuals
+    }
+
+    /// The name, type and values of each column of the records of one kind.
+    fn frame<'py>(
+        &self,
+        py: Python<'py>,
+        kind: &str,
+    ) -> PyResult<Vec<(String, &'static str, Bound<'py, PyAny>)>> {
+        let kind = match kind {
+            "results" => RecordKind::Result,
+            "segments" => RecordKind::Segment,
+            "slices" => RecordKind::Slice,
+            "ranking" => RecordKind::Ranked,
+            "worst" => RecordKind::Worst,
+            _ => {
+                return Err(RegscoreError::new_err(format!(
+                    "there is no table of {kind:?}\nThe kinds are results, segments, slices, ranking and worst."
+                )));
+            }
+        };
+        let column = |FrameColumn { name, values }| {
+            let (kind, values) = match values {
+                FrameValues::Integers(values) => ("integer", values.into_bound_py_any(py)),
+                FrameValues::Numbers(values) => ("number", values.into_bound_py_any(py)),
+                FrameValues::Flags(values) => ("flag", values.into_bound_py_any(py)),
+                FrameValues::Texts(values) => ("text", values.into_bound_py_any(py)),
+                FrameValues::Lists(values) => ("list", values.into_bound_py_any(py)),
+                FrameValues::Times(values) => ("time", values.into_bound_py_any(py)),
+            };
+            Ok((name, kind, values?))
+        };
+        Call::new().run(py, || Ok(output::frame(&self.0.report, kind)))?.into_iter().map(column).collect()
     }
 
     fn json(&self, py: Python<'_>) -> PyResult<String> {

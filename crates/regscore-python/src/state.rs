@@ -4,7 +4,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyType};
 use regscore::core::accumulators::WorstRow;
 use regscore::core::wire::fingerprint;
-use regscore::core::{Accumulator, Conflict, say};
+use regscore::core::{Accumulator, Conflict, Settings, say};
 use regscore::{Error, Scanned, state_file};
 
 use crate::call::exception;
@@ -76,9 +76,11 @@ impl State {
 
     /// Takes in the state of the next rows of the same input, as if one scan had read them all.
     fn append(&mut self, later: &Self) -> PyResult<()> {
-        // Until its first row, an accumulator can't know whether there will be weights.
-        if self.rows_read == 0 {
-            self.state.settings.weight.clone_from(&later.state.settings.weight);
+        // Until its first row, an accumulator can't know whether there will be weights, or several outputs.
+        if self.rows_read == 0 && later.rows_read > 0 {
+            let Settings { weight, models, .. } = later.state.settings.clone();
+            self.state.settings = Settings { weight, models, ..self.state.settings.clone() };
+            self.state.sets.clear();
         }
         if later.rows_read == 0 {
             return Ok(());

@@ -9,10 +9,12 @@ use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
+use regscore::io::ChunkedColumn;
+
 use crate::call::Call;
 use crate::foreign;
 
-type Reader = Box<dyn RecordBatchReader + Send>;
+pub type Reader = Box<dyn RecordBatchReader + Send>;
 
 /// Opened when the scan comes to it, since a DuckDB connection has one open result at a time.
 pub struct DeferredStream {
@@ -63,12 +65,60 @@ pub fn drained(producer: &Bound<'_, PyAny>) -> PyResult<Reader> {
 /// From an instance of `regscore._sources.Batches`.
 pub fn iterated(source: &Bound<'_, PyAny>, call: Call) -> PyResult<Reader> {
     let (data_type, batches) = (foreign::schema(source)?, source.try_iter()?.unbind());
-    let next = move || {
-        call.python(|py| batches.bind(py).clone().next().map(|batch| foreign::array(&batch?)).transpose())
-            .map_err(external)
-            .transpose()
+    call.keep_calling_thread_free();
+    let next = call.on_calling_thread(move |py| {
+        batches.bind(py).clone().next().map(|batch| foreign::array(&batch?)).transpose()
+    });
+    from_structs(data_type, std::iter::from_fn(move || next().map_err(external).transpose()))
+}
+
+/// From parts of a frame, each of which is some columns. `empty` stands in if there is no part.
+pub fn of_parts(
+    next: impl Fn() -> regscore::Result<Option<Vec<ChunkedColumn>>> + Send + 'static,
+    empty: impl FnOnce() -> regscore::Result<Vec<ChunkedColumn>>,
+) -> regscore::Result<Reader> {
+    let first = ChunkedColumn::zip(next()?.map_or_else(empty, Ok)?)?;
+    let (schema, mut current) = (first.schema(), Some(first));
+    let declared = schema.clone();
+    let batches = std::iter::from_fn(move || {
+        loop {
+            if let Some(batch) = current.as_mut()?.next() {
+                return Some(batch);
+            }
+            // First, so that two parts are not held at once.
+            current = None;
+            let part = next()
+                .transpose()?
+                .and_then(|part| check_types(&declared, &part).and(ChunkedColumn::zip(part)));
+            match part {
+                Ok(part) => current = Some(part),
+                Err(error) => return Some(Err(external(error))),
+            }
+        }
+    });
+    Ok(Box::new(RecordBatchIterator::new(batches, schema)))
+}
+
+/// pandas gives each chunk of a file the types that its own values have, so plain ones may change.
+fn check_types(first: &Schema, part: &[ChunkedColumn]) -> regscore::Result<()> {
+    let is_plain = |data_type: &DataType| {
+        data_type.is_numeric()
+            || data_type.is_string()
+            || matches!(data_type, DataType::Null | DataType::Boolean | DataType::Dictionary(..))
     };
-    from_structs(data_type, std::iter::from_fn(next))
+    for (field, column) in first.fields().iter().zip(part) {
+        let (before, now) = (field.data_type(), &column.data_type);
+        let is_blank = !before.is_nested()
+            && column.chunks.iter().all(|chunk| chunk.logical_null_count() == chunk.len());
+        let are_times = matches!((before, now), (DataType::Timestamp(_, zone), DataType::Timestamp(_, other)) if zone == other);
+        if !(before == now || is_blank || are_times || (is_plain(before) && is_plain(now))) {
+            return Err(regscore::Error::new(format!(
+                "the column {:?} held {before}, and now holds {now}",
+                column.name
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn external(error: regscore::Error) -> ArrowError {

@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import struct
@@ -29,6 +30,17 @@ def test_commands_on_the_sample_data_run(page, monkeypatch):
     subprocess.run(["sh", "-ec", "\n".join(commands)], check=True, capture_output=True)
 
 
+def test_the_notebook_runs_to_its_gate():
+    cells = json.loads((ROOT / "docs/tour.ipynb").read_text())["cells"]
+    names = {}
+    for cell in cells:
+        if cell["cell_type"] == "code":
+            exec("".join(cell["source"]), names)
+    assert list(names["ranking"]["predicted"]) == ["boosted", "ridge"]
+    assert any("stops" in " ".join(where) or "km" in " ".join(where) for where in names["slices"]["where"])
+    assert names["gated"].gates_held
+
+
 def test_shell_examples(monkeypatch):
     monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
     subprocess.run(["sh", "-ec", "".join(examples("states.md", "sh"))], check=True)
@@ -58,7 +70,9 @@ def decode(kind, stream, records):
         case ["text"]:
             return stream.read(part("uint")).decode()
         case ["Loss"]:
-            return (tag := part("uint")), part("f64") if 2 <= tag <= 4 else None
+            return (tag := part("uint")), part("f64") if 2 <= tag <= 4 else part(
+                "f64*2"
+            ) if tag == 8 else None
     return {name: part(field) for name, field in records[kind]}
 
 
@@ -74,7 +88,12 @@ def read_sections(stream, records):
 def test_the_documented_format_reads_a_state_with_every_part():
     grammar = re.findall(r"^(\w+) += (.*(?:\n .*)*)", examples("states.md", "text")[0], re.M)
     records = {name: [field.split(":") for field in fields.split()] for name, fields in grammar}
-    options = {"metrics": "smape,huber:9,d2_tweedie:1,median_ae", "residuals": True, "worst": 2, "show": "id"}
+    options = {
+        "metrics": "smape,huber:9,d2_tweedie:1,median_ae,spearman,d2_absolute",
+        "residuals": True,
+        "worst": 2,
+        "show": "id",
+    }
     report = regscore.evaluate(
         TEST,
         labels=TEST,
@@ -82,6 +101,7 @@ def test_the_documented_format_reads_a_state_with_every_part():
         predicted=["y_pred", "y_linear"],
         by="cut",
         features=3,
+        quantile={"y_linear - id": 0.1},
         group="clarity",
         where="id>=0",
         save="s",

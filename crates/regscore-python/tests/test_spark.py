@@ -179,3 +179,14 @@ def test_models_and_groups_meet_across_partitions(spark):
     assert report.result(predicted="best").intervals["mae"] == pytest.approx(
         local.result(predicted="best").intervals["mae"]
     )
+
+
+def test_quantiles_and_ranks_across_partitions(spark):
+    rows = [(float(y), y + y % 7 - 3.0, y + y % 7 - 5.0, y + y % 7 - 1.0, f"g{y % 3}") for y in range(90)]
+    frame = spark.createDataFrame(
+        rows, "y double, ETS double, `ETS-lo-80` double, `ETS-hi-80` double, g string"
+    )
+    options = {"quantile": "auto", "by": "g", "metrics": "spearman,d2_absolute", "independent": True}
+    found = regscore.spark.evaluate(frame.repartition(3), **options).to_dict()
+    assert_same(found, regscore.evaluate(frame.toArrow(), **options).to_dict())
+    assert found["results"][0]["quantiles"]["intervals"][0]["coverage"] == pytest.approx(65 / 90)

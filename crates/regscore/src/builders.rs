@@ -137,6 +137,7 @@ impl Evaluation {
         text split = Split;
         text actual = Actual;
         text predicted = Predicted;
+        text quantile = Quantile;
         text weight = Weight;
         text filter = Where;
         switch skip_missing = SkipMissing;

@@ -13,6 +13,13 @@ pub struct Run {
     pub rows: Range<usize>,
 }
 
+impl Run {
+    /// One for each row, whose group is its id.
+    pub(crate) fn of_each(ids: &[u32]) -> impl Iterator<Item = Self> + Clone {
+        ids.iter().enumerate().map(|(row, &id)| Self { group: id as usize, rows: row..row + 1 })
+    }
+}
+
 /// A group of another accumulator, and the group here that takes it in.
 #[derive(Clone, Copy, Debug)]
 pub struct Move {
@@ -27,6 +34,18 @@ pub trait Grouped: Clone + Send + Sync {
     /// Adds each run to its group, in order. Every column has the rows that the runs point to, and
     /// the accumulator says which columns it takes.
     fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]);
+
+    /// Whether it has a quicker way than runs to take rows that are in no order.
+    fn takes_scattered(&self) -> bool {
+        false
+    }
+
+    /// Adds each row to the group of its id. [`Self::close`] must follow before anything is read.
+    fn update_scattered(&mut self, ids: &[u32], columns: &[&[f64]]) {
+        self.update(Run::of_each(ids), columns);
+    }
+
+    fn close(&mut self) {}
 
     /// Takes in some groups of `other`, in order. Both must have been made with the same parameters.
     fn merge(&mut self, moves: &[Move], other: &Self);

@@ -1,5 +1,6 @@
-use super::{Accumulator, Moments};
+use super::{Accumulator, ByGroup, Moments};
 use crate::Block;
+use crate::block::KERNEL_ROWS;
 use crate::losses::Loss;
 use crate::sum::Sum;
 use crate::value::{Undefined, Value};
@@ -37,6 +38,25 @@ impl MeanLoss {
             added += total.sum;
         }
         added
+    }
+}
+
+impl ByGroup<MeanLoss> {
+    /// Adds each row to the group of its id.
+    pub(crate) fn update_rows(&mut self, ids: &[u32], block: Block<'_>) {
+        let mut each = [0.0; KERNEL_ROWS];
+        for (piece, ids) in block.pieces().zip(ids.chunks(KERNEL_ROWS)) {
+            let outside = self.empty.loss.total(piece, &mut each).outside;
+            for (row, (&id, &loss)) in ids.iter().zip(&each).enumerate() {
+                let group = &mut self.groups[id as usize];
+                // A row outside the domain has a loss of 0, and only a look at it alone tells.
+                if outside > 0 && loss == 0.0 {
+                    group.add(piece.slice(row..row + 1));
+                } else {
+                    group.total.add(loss);
+                }
+            }
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use crate::Block;
 use crate::sum::Sum;
 use crate::value::{Undefined, Value, finite};
 
-const EXACT_ROWS: usize = 100_000;
+/// Up to this many, what needs every row has every row.
+pub(super) const EXACT_ROWS: usize = 100_000;
 
 /// Nine bits of the mantissa, however many buckets that takes: a midpoint is off by under 0.1%.
 type Sketch = Buckets<LeadingBits<{ usize::MAX }, 43>, 1>;

@@ -1,5 +1,6 @@
 //! Mergeable states, one a file. How they are saved is the business of [`crate::wire`].
 
+mod actual_spread;
 mod actuals;
 mod bins;
 pub(crate) mod buckets;
@@ -14,11 +15,15 @@ mod median;
 mod moments;
 mod null_deviance;
 mod paired;
+mod quantiles;
+mod ranked_pairs;
+mod scattered;
 mod stretches;
 mod summary;
 mod two_passes;
 mod worst;
 
+pub use actual_spread::ActualSpread;
 pub use actuals::{Actuals, row_digest};
 pub use bins::{Bin, PredictionBins};
 pub use clusters::{Clusters, GROUP_CLUSTERS};
@@ -33,6 +38,10 @@ pub use moments::Moments;
 pub use null_deviance::NullDeviance;
 pub use paired::Paired;
 pub(crate) use paired::{Differences, pairs_among};
+pub use quantiles::{Hits, QuantileState, QuantileSums};
+pub(crate) use quantiles::{ShareOfRows, Term, intervals_of};
+pub use ranked_pairs::RankedPairs;
+pub(crate) use scattered::OpenMoments;
 pub use stretches::Stretches;
 pub(crate) use stretches::{MOST_STRETCHES, Order, few_and_long};
 pub use summary::{HigherMoments, Summary};

@@ -147,6 +147,27 @@ impl Moments {
         finite(self.joint_spread.value() / scale).map(|r| r.clamp(-1.0, 1.0))
     }
 
+    /// Lin's concordance.
+    pub fn concordance(&self) -> Value {
+        let spread = finite(self.actual_spread.value() + self.predicted_spread.value())?;
+        let bias = self.weight() * self.mean_residual()?.powi(2);
+        let all = self.varying((spread + bias).into(), Undefined::ConstantTarget)?;
+        finite(2.0 * self.joint_spread.value() / all).map(|concordance| concordance.clamp(-1.0, 1.0))
+    }
+
+    /// Kling and Gupta's efficiency, in its form of 2009.
+    pub fn kling_gupta(&self) -> Value {
+        let correlation = self.pearson()?;
+        let spread = self.predicted_spread.value().sqrt() / self.actual_spread.value().sqrt();
+        // No more than this is what rounding leaves of a mean of zero.
+        if self.actual_mean()?.abs() <= 1e-14 * self.absolute_actual.value() / self.weight() {
+            return Err(Undefined::ZeroMean);
+        }
+        finite(
+            1.0 - (correlation - 1.0).hypot(spread - 1.0).hypot(self.mean_residual()? / self.actual_mean()?),
+        )
+    }
+
     /// Positive where the model predicts too low.
     pub fn mean_residual(&self) -> Value {
         self.mean_of(self.error.value())

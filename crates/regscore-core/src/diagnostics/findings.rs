@@ -15,12 +15,13 @@ keyed_enum! {
         Funnel = ("funnel", "Funnel"),
         Outliers = ("outliers", "Outliers"),
         Overlap = ("overlap", "Overlap"),
+        Miscalibrated = ("miscalibrated", "Miscalibrated"),
     }
 }
 
 impl FindingKind {
     pub fn needs_residuals(self) -> bool {
-        !matches!(self, Self::WorseThanMean | Self::Bias | Self::Overlap)
+        !matches!(self, Self::WorseThanMean | Self::Bias | Self::Overlap | Self::Miscalibrated)
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the numbers mean. A rule fires only when its effect is both large and statistically clear,
 //! so that noise at 100 rows stays quiet, and so does trivia at a billion.
 
+mod calibration;
 mod comparison;
 mod difference;
 mod estimates;
@@ -22,6 +23,7 @@ pub use standard_error::StandardError;
 pub use verdict::{Verdict, VerdictKind};
 
 use crate::sum::root;
+pub(crate) use calibration::{Promise, ShareEstimate, miscalibration};
 pub(crate) use comparison::compare;
 use difference::Difference;
 pub(crate) use findings::overall_findings;

@@ -53,6 +53,15 @@ impl<'a> Subject<'a> {
         &self.set.models[self.column]
     }
 
+    /// Its level, where the predictions are themselves one of the quantiles.
+    pub fn own_level(&self) -> Option<f64> {
+        let predicted = &self.settings.models[self.column].predicted;
+        self.settings
+            .quantiles_of(self.column)
+            .find(|known| known.column == *predicted)
+            .map(|known| known.level)
+    }
+
     /// False where rows came from a state of version 1.
     pub fn has_stretches(&self) -> bool {
         self.model().stretches.rows() == self.model().rows() as f64

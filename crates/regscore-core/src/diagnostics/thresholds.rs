@@ -66,3 +66,8 @@ pub const SLICE_SETBACK: f64 = 1.1;
 pub const FALSE_SLICES: f64 = 0.05;
 /// A slice is no surprise if the size of its predictions accounts for this share of its excess.
 pub const EXPECTED_SHARE: f64 = 0.75;
+
+/// A share is miscalibrated if it is off its level by this many points, or by this part of the way from
+/// its level to the nearer of 0 and 1.
+pub const CALIBRATION_GAP: f64 = 0.03;
+pub const CALIBRATION_PART: f64 = 0.15;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Bound, Limit, Over, Quantity};
 use crate::advice::Message;
-use crate::report::{Measurement, Segment, SetResult};
+use crate::report::{Measurement, QuantileMeasure, Segment, SetResult};
 use crate::settings::is_same_name;
 use crate::wording::{count, counted, percent, significant};
 use crate::{Opt, Report, say};
@@ -51,6 +51,12 @@ impl<'a> Source<'a> {
 
     fn of_set(&self) -> Reading {
         let result = self.result;
+        if let Quantity::OfQuantiles(_, measure) = self.bound.quantity {
+            return match self.bound.over {
+                Over::MeanOfSegments => measure.average_over(result).mean.ok_or("no segment has it".into()),
+                _ => measure.read(result.quantiles.as_ref()),
+            };
+        }
         match (self.measured, self.bound.quantity.key()) {
             (Some(measured), _) if self.bound.over == Over::MeanOfSegments => {
                 measured.segment_average.and_then(|average| average.mean).ok_or("no segment has it".into())
@@ -68,6 +74,9 @@ impl<'a> Source<'a> {
     }
 
     fn of_segment(&self, segment: &Segment) -> Reading {
+        if let Quantity::OfQuantiles(_, measure) = self.bound.quantity {
+            return measure.read(self.result.quantiles_in(segment).as_ref());
+        }
         match (self.measured, self.bound.quantity.key()) {
             (Some(measured), _) => measured.in_segment(segment).map_err(|reason| reason.to_string()),
             (None, "rows") => Ok(segment.moments.rows() as f64),
@@ -149,7 +158,8 @@ impl Bound {
     /// By the segment that comes closest to failing, or fails by most. One that the baseline lacks has no limit.
     fn judge_each(&self, own: &Source<'_>, baseline: Option<&Source<'_>>) -> Judgement {
         // A gate on the size of segments must see the small ones too.
-        let min_rows = if own.measured.is_some() { own.report.options.min_rows } else { 0 };
+        let min_rows =
+            if matches!(self.quantity, Quantity::Count(_)) { 0 } else { own.report.options.min_rows };
         let earlier: HashMap<_, _> = baseline
             .iter()
             .flat_map(|source| &source.result.segments)
@@ -204,7 +214,9 @@ impl Bound {
 
     /// With enough digits to tell the value from the limit.
     fn way_to_show(&self, value: f64, limit: f64) -> impl Fn(f64) -> String {
-        let is_count = matches!(self.quantity, Quantity::Count(_));
+        let is_count =
+            matches!(self.quantity, Quantity::Count(_) | Quantity::OfQuantiles(_, QuantileMeasure::Crossed))
+                && self.over != Over::MeanOfSegments;
         let show = if self.in_percent { percent } else { significant };
         let digits = (4..17).find(|&digits| {
             (value - limit).abs() <= 1e-15 * limit.abs() || show(value, digits) != show(limit, digits)

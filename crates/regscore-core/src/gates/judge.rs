@@ -30,6 +30,7 @@ impl Gate {
         // The first model is its own baseline, so there is nothing to hold it to.
         let is_exempt = |result: &SetResult| {
             report.is_named_baseline(result)
+                || (self.reads_quantiles() && result.quantiles.is_none())
                 || (self.needs_baseline() && report.earlier.is_none() && report.baseline_of(result).is_none())
         };
         for result in

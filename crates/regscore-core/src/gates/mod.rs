@@ -9,6 +9,7 @@ use crate::advice::Message;
 use crate::diagnostics::{FindingKind, VerdictKind};
 use crate::metrics::NamedMetric;
 pub use crate::report::GateResult;
+use crate::report::QuantileMeasure;
 use crate::{Opt, OptionalMetric, ReportOptions, Settings, say};
 
 /// ```
@@ -67,6 +68,8 @@ enum Quantity {
     Metric(NamedMetric),
     Count(&'static str),
     Ratio(&'static str),
+    /// With its name as typed.
+    OfQuantiles(String, QuantileMeasure),
 }
 
 impl Gate {
@@ -82,6 +85,14 @@ impl Gate {
         matches!(self.test, Check::Worse | Check::Bound(Bound { limit: Limit::Baseline { .. }, .. }))
     }
 
+    fn reads_quantiles(&self) -> bool {
+        matches!(
+            self.test,
+            Check::Finding(FindingKind::Miscalibrated)
+                | Check::Bound(Bound { quantity: Quantity::OfQuantiles(..), .. })
+        )
+    }
+
     pub fn needs_residuals(&self) -> bool {
         matches!(self.test, Check::Finding(kind) if kind.needs_residuals())
     }
@@ -94,6 +105,14 @@ impl Gate {
         let problem = match &self.test {
             Check::Bound(bound) if bound.quantity.key() == "adjusted_r2" && options.features.is_empty() => {
                 say!("adjusted R² needs the number of features. Add ", Opt::Features.with_placeholder("N"))
+            }
+            _ if self.reads_quantiles() && settings.quantiles.is_empty() => {
+                say!("there are no quantiles. Score them with ", Opt::Quantile.with_text("auto"))
+            }
+            Check::Bound(Bound { quantity: Quantity::OfQuantiles(_, measure), .. })
+                if let Some(problem) = measure.lacking_in(settings) =>
+            {
+                say!(problem)
             }
             Check::Bound(bound) if bound.over != Over::Set && settings.by.is_empty() => {
                 say!("there are no segments. Score the data with ", Opt::By.with_placeholder("COLUMN"))
@@ -168,6 +187,7 @@ impl Quantity {
         match self {
             Self::Count(key) | Self::Ratio(key) => key,
             Self::Metric(named) => &named.metric().key,
+            Self::OfQuantiles(key, _) => key,
         }
     }
 }

@@ -3,7 +3,8 @@
 use super::{Bound, Check, Gate, Limit, Over, Quantity};
 use crate::diagnostics::{FindingKind, VerdictKind};
 use crate::metrics::{NamedMetric, Unit};
-use crate::wording::did_you_mean;
+use crate::report::QuantileMeasure;
+use crate::wording::{did_you_mean, move_point};
 
 const COUNTS: [&str; 3] = ["rows", "skipped", "zero_actuals"];
 const RATIOS: [&str; 2] = ["rmse_ratio", "mae_ratio"];
@@ -23,6 +24,7 @@ impl Gate {
             Quantity::Metric(named) => named.optional().is_none_or(|optional| optional.formula.is_of_sums()),
             Quantity::Count(key) => *key != "skipped" && over == Over::EachSegment,
             Quantity::Ratio(_) => false,
+            Quantity::OfQuantiles(..) => true,
         };
         if over != Over::Set && !is_of_segments {
             return Err(format!("{} is known for a whole set only, not over its segments", quantity.key()));
@@ -116,11 +118,6 @@ fn fixed_limit(typed: &str, quantity: &Quantity) -> Result<(f64, bool), String> 
     }
 }
 
-/// `number` times 10 to the power `places`. Doing it in text keeps 7% exactly equal to 0.07.
-fn move_point(number: f64, places: i32) -> f64 {
-    format!("{number}e{places}").parse().unwrap_or(number * 10f64.powi(places))
-}
-
 impl Quantity {
     /// Both a set's name and a metric's parameter may hold dots.
     fn with_set(subject: &str) -> Result<(Option<String>, Self), String> {
@@ -137,11 +134,15 @@ impl Quantity {
         if let Some(named) = NamedMetric::find(typed)? {
             return Ok(Self::Metric(named));
         }
+        if let Some(measure) = QuantileMeasure::find(typed)? {
+            return Ok(Self::OfQuantiles(typed.into(), measure));
+        }
         let mut others = COUNTS.map(Self::Count).into_iter().chain(RATIOS.map(Self::Ratio));
         if let Some(quantity) = others.find(|known| known.key().eq_ignore_ascii_case(typed)) {
             return Ok(quantity);
         }
-        let names: Vec<_> = NamedMetric::names().chain(COUNTS).chain(RATIOS).collect();
+        let names: Vec<_> =
+            NamedMetric::names().chain(COUNTS).chain(RATIOS).chain(QuantileMeasure::NAMES).collect();
         let nearest = did_you_mean(typed, names.iter().copied());
         Err(format!("there is no metric called {typed:?}.{nearest} A gate can read {}", names.join(", ")))
     }
@@ -149,6 +150,7 @@ impl Quantity {
     fn unit(&self) -> Option<Unit> {
         match self {
             Self::Metric(named) => Some(named.metric().unit),
+            Self::OfQuantiles(_, measure) => measure.unit(),
             Self::Count(_) | Self::Ratio(_) => None,
         }
     }

@@ -29,6 +29,11 @@ pub enum Loss {
     Tweedie {
         power: f64,
     },
+    /// 1 where |e| is over `amount` plus `share` of |y|.
+    Beyond {
+        amount: f64,
+        share: f64,
+    },
 }
 
 impl Loss {
@@ -66,6 +71,9 @@ impl Loss {
                 let error = (y - p).abs();
                 let within = error.min(delta);
                 within * (error - within * 0.5)
+            }),
+            Self::Beyond { amount, share } => total_loss!(piece, each, |y, p| {
+                (y - p).abs().simd_le(y.abs() * share + amount).select(like(y, 0.0), like(y, 1.0))
             }),
             Self::Tweedie { power } => Tweedie::new(power).total(piece, each),
         }

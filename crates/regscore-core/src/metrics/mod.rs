@@ -8,7 +8,7 @@ mod optional;
 use std::borrow::Cow;
 
 pub use formula::Formula;
-pub(crate) use formula::Kept;
+pub(crate) use formula::{Kept, Sketch};
 
 pub use named::{ComparedLoss, NamedMetric};
 pub use optional::{Family, OPTIONAL_METRICS, OptionalMetric};

@@ -65,7 +65,12 @@ impl NamedMetric {
                 Formula::Mean(loss) => (metric.key.to_string(), loss),
                 Formula::RootMean(loss) => (metric.key[1..].into(), loss),
                 Formula::D2 { power } => (metric.key["d2_".len()..].into(), Loss::Tweedie { power }),
-                Formula::MedianError => return None,
+                Formula::ShareWithout(loss) => (format!("not {}", metric.key), loss),
+                Formula::D2Absolute => ("mae".into(), Loss::Absolute),
+                Formula::D2Pinball { quantile } => {
+                    (metric.key["d2_".len()..].into(), Loss::Pinball { quantile })
+                }
+                _ => return None,
             },
         };
         Some(ComparedLoss { key, loss })

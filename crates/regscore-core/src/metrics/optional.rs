@@ -1,7 +1,7 @@
 use std::str::FromStr;
 
 use super::{DEFAULT_METRICS, Direction, Formula, Loss, Metric, Unit};
-use crate::wording::did_you_mean;
+use crate::wording::{did_you_mean, move_point};
 
 /// One entry of [`OPTIONAL_METRICS`]: a metric, or one for each value of a parameter.
 pub struct Family {
@@ -18,6 +18,8 @@ pub struct Parameter {
     allowed: &'static str,
     pub example: f64,
     admits: fn(f64) -> bool,
+    /// The formula where the value is typed as a percentage, if it may be.
+    in_percent: Option<fn(f64) -> Formula>,
 }
 
 const QUANTILE: Option<Parameter> = Some(Parameter {
@@ -25,14 +27,35 @@ const QUANTILE: Option<Parameter> = Some(Parameter {
     allowed: "from 0 to 1",
     example: 0.9,
     admits: |q| (0.0..=1.0).contains(&q),
+    in_percent: None,
 });
-const DELTA: Option<Parameter> =
-    Some(Parameter { name: "DELTA", allowed: "above 0", example: 1.0, admits: |delta| delta > 0.0 });
+const INNER_QUANTILE: Option<Parameter> = Some(Parameter {
+    name: "QUANTILE",
+    allowed: "between 0 and 1",
+    example: 0.9,
+    admits: |q| q > 0.0 && q < 1.0,
+    in_percent: None,
+});
+const TOLERANCE: Option<Parameter> = Some(Parameter {
+    name: "TOLERANCE",
+    allowed: "of 0 or more, which may be a percentage",
+    example: 15.0,
+    admits: |tolerance| tolerance >= 0.0,
+    in_percent: Some(|share| Formula::ShareWithout(Loss::Beyond { amount: 0.0, share })),
+});
+const DELTA: Option<Parameter> = Some(Parameter {
+    name: "DELTA",
+    allowed: "above 0",
+    example: 1.0,
+    admits: |delta| delta > 0.0,
+    in_percent: None,
+});
 const POWER: Option<Parameter> = Some(Parameter {
     name: "POWER",
     allowed: "at most 0, or at least 1",
     example: 1.5,
     admits: |p| p <= 0.0 || p >= 1.0,
+    in_percent: None,
 });
 
 const fn declare(
@@ -46,7 +69,7 @@ const fn declare(
 }
 
 #[rustfmt::skip]
-pub static OPTIONAL_METRICS: [Family; 12] = {
+pub static OPTIONAL_METRICS: [Family; 18] = {
     use {Formula::*, Unit::*};
     [
         declare("smape", None, "sMAPE", Fraction, |_| Mean(Loss::Smape)),
@@ -61,6 +84,12 @@ pub static OPTIONAL_METRICS: [Family; 12] = {
         declare("d2_tweedie", POWER, "D² Tweedie", Score, |power| D2 { power }),
         declare("d2_poisson", None, "D² Poisson", Score, |_| D2 { power: 1.0 }),
         declare("d2_gamma", None, "D² gamma", Score, |_| D2 { power: 2.0 }),
+        declare("d2_absolute", None, "D² absolute", Score, |_| D2Absolute),
+        declare("d2_pinball", INNER_QUANTILE, "D² pinball", Score, |quantile| D2Pinball { quantile }),
+        declare("within", TOLERANCE, "Within", Fraction, |amount| ShareWithout(Loss::Beyond { amount, share: 0.0 })),
+        declare("spearman", None, "Spearman ρ", Score, |_| Spearman),
+        declare("ccc", None, "Concordance", Score, |_| Concordance),
+        declare("kge", None, "Kling-Gupta", Score, |_| KlingGupta),
     ]
 };
 
@@ -102,21 +131,31 @@ impl FromStr for OptionalMetric {
         else {
             return Err(unknown(name));
         };
-        let (value, label) = match (declared.parameter, argument) {
-            (None, None) => (0.0, declared.label.to_string()),
+        let (formula, label) = match (declared.parameter, argument) {
+            (None, None) => ((declared.formula)(0.0), declared.label.to_string()),
             (None, Some(_)) => return Err(format!("{name} takes no parameter")),
-            (Some(Parameter { name: what, allowed, example, admits }), argument) => {
-                let value = argument.and_then(|text| text.trim().parse::<f64>().ok());
+            (Some(Parameter { name: what, allowed, example, admits, in_percent }), argument) => {
+                let (text, percent) = (
+                    argument.unwrap_or_default().trim(),
+                    in_percent.zip(argument.and_then(|text| text.strip_suffix('%'))),
+                );
+                let value = percent.map_or(text, |(_, digits)| digits.trim()).parse::<f64>().ok();
                 let value = value.filter(|&value| value.is_finite() && admits(value)).ok_or_else(|| {
                     format!("{name} needs a {} {allowed}, as in {name}:{example}", what.to_lowercase())
                 })?;
-                (value, format!("{} {value}", declared.label))
+                match percent {
+                    Some((formula, _)) => {
+                        (formula(move_point(value, -2)), format!("{} {value}%", declared.label))
+                    }
+                    None => ((declared.formula)(value), format!("{} {value}", declared.label)),
+                }
             }
         };
-        let direction = if declared.unit == Unit::Score { Direction::Higher } else { Direction::Lower };
+        let is_a_merit = declared.unit == Unit::Score || matches!(formula, Formula::ShareWithout(_));
+        let direction = if is_a_merit { Direction::Higher } else { Direction::Lower };
         let metric =
             Metric { key: typed.to_string().into(), label: label.into(), unit: declared.unit, direction };
-        Ok(Self { metric, formula: (declared.formula)(value) })
+        Ok(Self { metric, formula })
     }
 }
 

@@ -2,12 +2,16 @@
 
 use super::lineup::Lineup;
 use super::{
-    Measurement, Quantile, Recipe, Report, ReportOptions, Residuals, SetResult, Uncertainty, notes, segments,
+    Measurement, Quantile, QuantileScores, Recipe, Report, ReportOptions, Residuals, SetResult, Uncertainty,
+    notes, segments,
 };
 use crate::accumulators::Bin;
 use crate::diagnostics::thresholds::{GROUPS, ROWS_A_GROUP};
-use crate::diagnostics::{Estimates, Finding, Overlap, Subject, judge, overall_findings, residual_findings};
-use crate::metrics::{DEFAULT_METRICS, Formula};
+use crate::diagnostics::{
+    Estimates, Finding, FindingKind, Overlap, Subject, judge, miscalibration, overall_findings,
+    residual_findings,
+};
+use crate::metrics::DEFAULT_METRICS;
 use crate::sets::is_set_word;
 use crate::{ModelState, Settings, State};
 
@@ -68,12 +72,14 @@ fn overlap(state: &State, set: &str, training: &str) -> Vec<Overlap> {
     kept.map(|(group, (own, training))| Overlap::new(&group.column, own.shared_with(training))).collect()
 }
 
+/// With `is_narrow`, as if the rows were independent.
 fn findings(
     subject: &Subject<'_>,
-    estimates: &Estimates,
-    residuals: Option<&Residuals>,
+    is_narrow: bool,
+    (residuals, quantiles): (Option<&Residuals>, Option<&QuantileScores>),
     options: &ReportOptions,
 ) -> Vec<Finding> {
+    let estimates = if is_narrow { &subject.narrow_estimates } else { &subject.estimates };
     if !estimates.has_enough_rows() {
         return Vec::new();
     }
@@ -82,6 +88,13 @@ fn findings(
         let (moments, both) = (&subject.model().summary.moments, [&subject.narrow_estimates, estimates]);
         findings.extend(residual_findings(moments, both, fine_bins, bins, options.spelling));
     }
+    // A quantile is meant to miss the mean, and any but the median is no point prediction at all.
+    match subject.own_level() {
+        None => {}
+        Some(0.5) => findings.retain(|finding| finding.kind != FindingKind::Bias),
+        Some(_) => findings.clear(),
+    }
+    findings.extend(quantiles.and_then(|scores| miscalibration(&scores.promises(subject, is_narrow))));
     findings
 }
 
@@ -106,8 +119,9 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
     let moments = &model.summary.moments;
     let features = options.features.get(id.model).or(options.features.first()).copied();
     let residuals = residuals(model, estimates);
-    let [findings, mut suspected] = [estimates, &subject.narrow_estimates]
-        .map(|estimates| findings(subject, estimates, residuals.as_ref(), options));
+    let quantiles = QuantileScores::of(subject);
+    let [findings, mut suspected] = [false, true]
+        .map(|is_narrow| findings(subject, is_narrow, (residuals.as_ref(), quantiles.as_ref()), options));
     suspected.retain(|suspect| findings.iter().all(|found| found.kind != suspect.kind));
     let segments = segments::of(settings, set, subject.column);
     let mut measurements = measurements(settings, model, estimates, features);
@@ -126,6 +140,7 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
         skipped: model.skipped,
         zero_actuals: moments.zero_actuals(),
         measurements,
+        quantiles,
         estimates: *estimates,
         uncertainty: uncertainty(subject),
         findings,
@@ -156,13 +171,13 @@ fn measurements(
             recipe: Recipe::Default { formula: default.formula, features },
         });
     }
-    let has_sketch = model.median.as_ref().is_some_and(|median| !median.is_exact());
+
     for (index, optional) in settings.metrics.iter().enumerate() {
         measurements.push(Measurement {
             metric: optional.metric.clone(),
             value: model.value(optional.formula),
             interval: None,
-            approximate: optional.formula == Formula::MedianError && has_sketch,
+            approximate: model.is_approximate(optional.formula),
             segment_average: None,
             recipe: Recipe::Optional(index, optional.formula),
         });

@@ -2,7 +2,7 @@
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
-use super::{Report, Segment, SetResult};
+use super::{Report, Segment, SetResult, TargetMean};
 
 use crate::accumulators::WorstRow;
 use crate::metrics::{Metric, Value};
@@ -38,6 +38,10 @@ impl Serialize for Report {
         map.serialize_entry("filtered", &self.filtered.rows)?;
         map.serialize_entry("filtered_files", &self.filtered.files)?;
         map.serialize_entry("results", &List(self.results.iter().map(|result| Within(result, self))))?;
+        let means = self.target_means();
+        if !means.is_empty() {
+            map.serialize_entry("target_mean", &means)?;
+        }
         map.serialize_entry("verdicts", &self.verdicts)?;
         map.serialize_entry("ranking", &self.ranking)?;
         map.serialize_entry("comparisons", &self.comparisons)?;
@@ -68,6 +72,16 @@ fn metric_entries<'a, M: SerializeMap>(
     )
 }
 
+impl Serialize for TargetMean {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("set", &self.set)?;
+        map.serialize_entry("predicted", &self.predicted)?;
+        metric_entries(&mut map, self.metrics.iter().map(|(metric, value)| (metric, *value)))?;
+        map.end()
+    }
+}
+
 impl Serialize for Within<&SetResult, &Report> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Within(result, report) = *self;
@@ -89,6 +103,9 @@ impl Serialize for Within<&SetResult, &Report> {
             "intervals",
             &JsonObject(measured.clone().filter_map(|m| Some((&m.metric.key, m.interval?)))),
         )?;
+        if let Some(quantiles) = &result.quantiles {
+            map.serialize_entry("quantiles", quantiles)?;
+        }
         map.serialize_entry("uncertainty", &result.uncertainty)?;
         map.serialize_entry("findings", &result.findings)?;
         if !result.overlap.is_empty() {
@@ -142,6 +159,9 @@ impl Serialize for Within<&Segment, (&[String], &SetResult)> {
         map.serialize_entry("zero_actuals", &segment.moments.zero_actuals())?;
         map.serialize_entry("error_share", &segment.error_share)?;
         metric_entries(&mut map, result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))))?;
+        if let Some(quantiles) = result.quantiles_in(segment) {
+            map.serialize_entry("quantiles", &quantiles)?;
+        }
         map.end()
     }
 }

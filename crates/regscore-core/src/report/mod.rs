@@ -9,8 +9,10 @@ mod json;
 mod key_order;
 mod lineup;
 mod notes;
+mod quantiles;
 mod segments;
 mod slices;
+mod target_mean;
 
 use serde::Serialize;
 
@@ -18,8 +20,10 @@ pub use contest::Baseline;
 pub use gate_result::GateResult;
 pub use key_order::sort_keys;
 pub use notes::{Note, NoteKind};
+pub use quantiles::{IntervalScores, LevelScores, QuantileMeasure, QuantileScores};
 pub use segments::{Segment, SegmentAverage};
 pub use slices::{Explanation, Profile, Slice, SliceKind, SliceMetrics, Weaknesses};
+pub use target_mean::TargetMean;
 
 use crate::accumulators::{Bin, Density, Distribution, WorstRow};
 use crate::advice::{Methods, Spelling};
@@ -121,6 +125,7 @@ pub struct SetResult {
 
     /// The same metrics, in the same order, in every result of a report.
     pub measurements: Vec<Measurement>,
+    pub quantiles: Option<QuantileScores>,
     pub estimates: Estimates,
     pub uncertainty: Uncertainty,
     pub findings: Vec<Finding>,

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Report, ResultId, SetResult};
 use crate::diagnostics::thresholds::{FEW_DECIDING_ROWS, GROUPS, HEAVY_KURTOSIS, LARGE_MISS_RATIO};
 use crate::diagnostics::{FindingKind, Subject, VerdictKind, keyed_enum};
-use crate::wording::{count, counted, listed, percent, significant, times};
+use crate::wording::{count, counted, level_percent, listed, percent, significant, times};
 use crate::{ModelState, Opt, State, Undefined, say};
 
 keyed_enum! {
@@ -27,6 +27,8 @@ keyed_enum! {
         OutsideDomain = ("outside_domain", "Outside the domain"),
         CollapsedBins = ("collapsed_bins", "Few distinct predictions"),
         PartialSearch = ("partial_search", "Partial search"),
+        QuantileColumns = ("quantile_columns", "Quantile columns"),
+        NoPointPrediction = ("no_point_prediction", "No point prediction"),
     }
 }
 
@@ -85,7 +87,14 @@ pub(super) fn of(report: &Report, state: &State, subjects: &[Vec<Subject<'_>>]) 
     notes.extend(on_baseline_rows(report).or_else(|| on_pairing(report)));
     for (result, subject) in report.results.iter().zip(subjects.iter().flatten()) {
         let known = notes.len();
-        on_result(report, result, &mut notes);
+        match subject.own_level().filter(|&level| level != 0.5) {
+            None => on_result(report, result, &mut notes),
+            Some(_) if result.id.set > 0 => {}
+            Some(level) => notes.push(Note::new(NoteKind::NoPointPrediction, format!(
+                "There is no point prediction or median, so MAE, R² and the like are of {}, which is meant to be above {}% of the actuals. Go by its pinball loss.",
+                result.predicted, level_percent(level)
+            ))),
+        }
         on_single_rows(report, result, subject, &mut notes);
         notes[known..].iter_mut().for_each(|note| note.result = Some(result.id));
     }

@@ -16,6 +16,7 @@ pub struct Segment {
     pub error_share: Option<f64>,
     /// The settings' optional metrics, in their order.
     optional: Box<[Value]>,
+    pub(super) quantile_totals: Box<[f64]>,
 }
 
 /// A metric over the segments in which it is defined, each counting alike.
@@ -39,15 +40,21 @@ impl Measurement {
     }
 
     pub(super) fn average_over(&self, segments: &[Segment]) -> SegmentAverage {
+        SegmentAverage::of(segments.iter().filter_map(|segment| self.in_segment(segment).ok()))
+    }
+}
+
+impl SegmentAverage {
+    pub(super) fn of(values: impl Iterator<Item = f64>) -> Self {
         let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
-        for value in segments.iter().filter_map(|segment| self.in_segment(segment).ok()) {
+        for value in values {
             count += 1.0;
             let step = value - mean;
             mean += step / count;
             squares += step * (value - mean);
         }
         let sd: f64 = (squares / (count - 1.0)).sqrt();
-        SegmentAverage {
+        Self {
             mean: (count >= 1.0 && mean.is_finite()).then_some(mean),
             sd: (count >= 2.0 && sd.is_finite()).then_some(sd),
             segments: count as u64,
@@ -71,6 +78,7 @@ pub(super) fn of(settings: &Settings, set: &SetState, model: usize) -> Vec<Segme
             key: keys[index].clone(),
             moments: sums.moments(index).clone(),
             error_share: share.is_finite().then_some(share),
+            quantile_totals: sums.quantiles.of_group(index).into(),
             optional: settings.metrics.iter().map(|optional| sums.value(index, optional.formula)).collect(),
         }
     };

@@ -1,8 +1,9 @@
 use crate::accumulators::{
-    Clusters, Grid, LargestRelative, MeanLoss, MedianError, NullDeviance, PredictionBins, ResidualHistogram,
-    Stretches, Worst,
+    ActualSpread, Clusters, Grid, LargestRelative, MeanLoss, MedianError, NullDeviance, PredictionBins,
+    QuantileState, RankedPairs, ResidualHistogram, Stretches, Worst,
 };
-use crate::metrics::{Formula, Kept, Loss};
+use crate::metrics::{Formula, Kept, Loss, Sketch};
+use crate::value::finite;
 use crate::{Accumulator, Block, Settings, Summary, Undefined, Value};
 
 /// One model on one set. The parts that the settings don't ask for are absent, and cost nothing.
@@ -17,11 +18,14 @@ pub struct ModelState {
     pub losses: Vec<MeanLoss>,
     pub null_deviances: Vec<NullDeviance>,
     pub median: Option<MedianError>,
+    pub actual_spread: Option<ActualSpread>,
+    pub ranked_pairs: Option<RankedPairs>,
     pub bins: Option<PredictionBins>,
     pub histogram: Option<ResidualHistogram>,
     pub grid: Option<Grid>,
-    /// The rest are updated on their own, by whoever knows the rows' numbers and keys.
+    /// The rest are updated on their own, by whoever knows the rows' numbers, quantiles and keys.
     pub worst: Worst,
+    pub quantiles: Option<QuantileState>,
     /// For each of the settings' groups.
     pub by_group: Vec<Clusters>,
     pub by_id: Option<Clusters>,
@@ -30,7 +34,8 @@ pub struct ModelState {
 }
 
 impl ModelState {
-    pub fn new(settings: &Settings) -> Self {
+    /// For the model at this place among those of the settings.
+    pub fn new(settings: &Settings, model: usize) -> Self {
         let kept = settings.kept();
         Self {
             skipped: 0,
@@ -39,9 +44,13 @@ impl ModelState {
             largest_relative: LargestRelative::default(),
             by_group: vec![Clusters::new(&kept.losses); settings.groups.len()],
             by_id: (!settings.ids.is_empty()).then(|| Clusters::new(&kept.losses)),
+            median: kept.has(Sketch::Errors).then(MedianError::default),
+            actual_spread: kept.has(Sketch::Actuals).then(ActualSpread::default),
+            ranked_pairs: kept.has(Sketch::Pairs).then(RankedPairs::default),
+            quantiles: QuantileState::new(settings.levels_of(model), settings.groups.len()),
             losses: kept.losses.into_iter().map(MeanLoss::new).collect(),
             null_deviances: kept.null_powers.into_iter().map(NullDeviance::new).collect(),
-            median: kept.median.then(MedianError::default),
+
             bins: settings.residuals.then(PredictionBins::default),
             histogram: settings.residuals.then(ResidualHistogram::default),
             grid: settings.density.then(Grid::default),
@@ -61,7 +70,28 @@ impl ModelState {
     pub fn value(&self, formula: Formula) -> Value {
         match formula {
             Formula::MedianError => self.median.as_ref().ok_or(Undefined::NotKept)?.median(),
+            Formula::Spearman => self.ranked_pairs.as_ref().ok_or(Undefined::NotKept)?.spearman(),
+            Formula::D2Absolute => self.d2_pinball(self.mean_of(Loss::Absolute)? / 2.0, 0.5),
+            Formula::D2Pinball { quantile } => {
+                self.d2_pinball(self.mean_of(Loss::Pinball { quantile })?, quantile)
+            }
             _ => formula.of_sums(&self.summary.moments, self.losses.iter(), self.null_deviances.iter()),
+        }
+    }
+
+    fn d2_pinball(&self, loss: f64, quantile: f64) -> Value {
+        match self.actual_spread.as_ref().ok_or(Undefined::NotKept)?.least_pinball(quantile)? {
+            0.0 => Err(Undefined::ConstantTarget),
+            least => finite(1.0 - loss / least),
+        }
+    }
+
+    pub fn is_approximate(&self, formula: Formula) -> bool {
+        match formula.sketch() {
+            Some(Sketch::Errors) => self.median.as_ref().is_some_and(|kept| !kept.is_exact()),
+            Some(Sketch::Actuals) => self.actual_spread.as_ref().is_some_and(|kept| !kept.is_exact()),
+            Some(Sketch::Pairs) => self.ranked_pairs.as_ref().is_some_and(|kept| !kept.is_exact()),
+            None => false,
         }
     }
 
@@ -104,6 +134,8 @@ impl ModelState {
         self.stretches.watch_order(block);
         self.null_deviances.update(block);
         self.median.update(block);
+        self.actual_spread.update(block);
+        self.ranked_pairs.update(block);
         self.bins.update(block);
         self.histogram.update(block);
         self.grid.update(block);
@@ -118,8 +150,12 @@ impl ModelState {
         let kept = settings.kept();
         self.losses.retain(|sum| kept.losses.contains(&sum.loss));
         self.null_deviances.retain(|null| kept.null_powers.contains(&null.power));
-        if !kept.median {
-            self.median = None;
+        self.median.take_if(|_| !kept.has(Sketch::Errors));
+        self.actual_spread.take_if(|_| !kept.has(Sketch::Actuals));
+        self.ranked_pairs.take_if(|_| !kept.has(Sketch::Pairs));
+        self.quantiles.take_if(|_| settings.quantiles.is_empty());
+        for share in self.quantiles.iter_mut().flat_map(|quantiles| &mut quantiles.shares) {
+            share.by_group = groups.iter().map(|&place| share.by_group[place].clone()).collect();
         }
         if !settings.residuals {
             (self.bins, self.histogram) = (None, None);
@@ -141,7 +177,9 @@ impl ModelState {
                 .null_powers
                 .iter()
                 .all(|&power| self.null_deviances.iter().any(|null| null.power == power))
-            && kept.median == self.median.is_some()
+            && kept.has(Sketch::Errors) == self.median.is_some()
+            && kept.has(Sketch::Actuals) == self.actual_spread.is_some()
+            && kept.has(Sketch::Pairs) == self.ranked_pairs.is_some()
             && [self.bins.is_some(), self.histogram.is_some()] == [settings.residuals; 2]
             && self.grid.is_some() == settings.density
             && self.worst.limit == settings.worst
@@ -173,6 +211,11 @@ impl Accumulator for ModelState {
             }
         }
         self.median.merge(&later.median);
+        self.actual_spread.merge(&later.actual_spread);
+        self.ranked_pairs.merge(&later.ranked_pairs);
+        if let Some((mine, later)) = self.quantiles.as_mut().zip(later.quantiles.as_ref()) {
+            mine.merge(later);
+        }
         self.bins.merge(&later.bins);
         self.histogram.merge(&later.histogram);
         self.grid.merge(&later.grid);

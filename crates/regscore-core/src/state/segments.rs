@@ -1,7 +1,9 @@
 use std::collections::HashMap;
 
-use crate::accumulators::{ByGroup, Grouped, MeanLoss, Moments, Move, NullDeviance, Run};
-use crate::metrics::{Formula, Kept, Undefined, Value};
+use crate::accumulators::{
+    ByGroup, Grouped, MeanLoss, Moments, Move, NullDeviance, OpenMoments, QuantileSums, Run,
+};
+use crate::metrics::{Formula, Kept, Value};
 use crate::{Block, Settings};
 
 /// A segment's value in each `by` column.
@@ -11,12 +13,14 @@ pub type SegmentKey = Vec<Option<String>>;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ModelSums {
     pub(crate) moments: ByGroup<Moments>,
+    open: OpenMoments,
     pub(crate) losses: Vec<ByGroup<MeanLoss>>,
     pub(crate) null_deviances: Vec<ByGroup<NullDeviance>>,
+    pub(crate) quantiles: QuantileSums,
 }
 
 /// The sums behind the metrics of some models, for each segment. Its columns are the actual, each
-/// model's prediction, and then the weight if there is one.
+/// model's prediction, each model's quantiles, and then the weight if there is one.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct SegmentSums(pub(crate) Vec<ModelSums>);
 
@@ -37,10 +41,7 @@ impl ModelSums {
     pub fn value(&self, segment: usize, formula: Formula) -> Value {
         let losses = self.losses.iter().map(|by_group| &by_group.groups[segment]);
         let null_deviances = self.null_deviances.iter().map(|by_group| &by_group.groups[segment]);
-        match formula {
-            Formula::MedianError => Err(Undefined::NotKept),
-            _ => formula.of_sums(self.moments(segment), losses, null_deviances),
-        }
+        formula.of_sums(self.moments(segment), losses, null_deviances)
     }
 
     fn keep(&mut self, kept: &Kept) {
@@ -52,12 +53,13 @@ impl ModelSums {
         Kept {
             losses: self.losses.iter().map(|by_group| by_group.empty.loss).collect(),
             null_powers: self.null_deviances.iter().map(|by_group| by_group.empty.power).collect(),
-            median: false,
+            sketches: Vec::new(),
         }
     }
 
     fn merge(&mut self, moves: &[Move], other: &Self) {
         self.moments.merge(moves, &other.moments);
+        self.quantiles.merge(moves, &other.quantiles);
         for mine in &mut self.losses {
             if let Some(theirs) = other.losses.iter().find(|theirs| theirs.empty == mine.empty) {
                 mine.merge(moves, theirs);
@@ -72,10 +74,13 @@ impl ModelSums {
 }
 
 impl SegmentSums {
-    pub fn new(models: usize, settings: &Settings) -> Self {
+    /// For the models at these places among those of the settings.
+    pub fn new(models: &[usize], settings: &Settings) -> Self {
         let kept = settings.kept();
         let sums = ModelSums {
             moments: ByGroup::default(),
+            open: OpenMoments::default(),
+            quantiles: QuantileSums::default(),
             losses: kept.losses.iter().map(|&loss| ByGroup::new(MeanLoss::new(loss))).collect(),
             null_deviances: kept
                 .null_powers
@@ -83,7 +88,26 @@ impl SegmentSums {
                 .map(|&power| ByGroup::new(NullDeviance::new(power)))
                 .collect(),
         };
-        Self(vec![sums; models])
+        let of_model = |&model: &usize| ModelSums {
+            quantiles: QuantileSums::new(settings.levels_of(model)),
+            ..sums.clone()
+        };
+        Self(models.iter().map(of_model).collect())
+    }
+
+    /// Each model, with its block and the columns of its quantiles.
+    fn with_columns<'a>(
+        &mut self,
+        columns: &'a [&'a [f64]],
+    ) -> impl Iterator<Item = (&mut ModelSums, Block<'a>, &'a [&'a [f64]])> {
+        let mut rest = &columns[1 + self.0.len()..];
+        let weights =
+            rest.get(self.0.iter().map(|model| model.quantiles.levels.len()).sum::<usize>()).copied();
+        self.0.iter_mut().zip(&columns[1..]).map(move |(model, predicted)| {
+            let quantiles;
+            (quantiles, rest) = rest.split_at(model.quantiles.levels.len());
+            (model, Block::new(columns[0], predicted).weighted(weights), quantiles)
+        })
     }
 }
 
@@ -91,19 +115,36 @@ impl Grouped for SegmentSums {
     fn resize(&mut self, groups: usize) {
         for model in &mut self.0 {
             model.moments.resize(groups);
+            model.quantiles.resize(groups);
             model.losses.iter_mut().for_each(|part| part.resize(groups));
             model.null_deviances.iter_mut().for_each(|part| part.resize(groups));
         }
     }
 
     fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]) {
-        let weights = columns.get(1 + self.0.len()).copied();
-        for (model, predicted) in self.0.iter_mut().zip(&columns[1..]) {
-            let block = Block::new(columns[0], predicted).weighted(weights);
+        for (model, block, quantiles) in self.with_columns(columns) {
+            model.quantiles.update_runs(runs.clone(), block, quantiles);
             model.moments.update_runs(runs.clone(), block);
             model.losses.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
             model.null_deviances.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
         }
+    }
+
+    fn takes_scattered(&self) -> bool {
+        self.0.iter().all(|model| model.null_deviances.is_empty())
+    }
+
+    fn update_scattered(&mut self, ids: &[u32], columns: &[&[f64]]) {
+        for (model, block, quantiles) in self.with_columns(columns) {
+            model.quantiles.update_rows(ids, block, quantiles);
+            model.open.update(ids, block, &mut model.moments.groups);
+            model.losses.iter_mut().for_each(|part| part.update_rows(ids, block));
+            model.null_deviances.iter_mut().for_each(|part| part.update_runs(Run::of_each(ids), block));
+        }
+    }
+
+    fn close(&mut self) {
+        self.0.iter_mut().for_each(|model| model.open.close(&mut model.moments.groups));
     }
 
     fn merge(&mut self, moves: &[Move], other: &Self) {
@@ -114,7 +155,7 @@ impl Grouped for SegmentSums {
 impl Segments {
     pub fn new(settings: &Settings) -> Self {
         let models = if settings.by.is_empty() { 0 } else { settings.models.len() };
-        Self::from_parts(Vec::new(), SegmentSums::new(models, settings))
+        Self::from_parts(Vec::new(), SegmentSums::new(&Vec::from_iter(0..models), settings))
     }
 
     /// `sums` has a group for each key, and no key may repeat.
@@ -155,8 +196,13 @@ impl Segments {
         }
     }
 
-    pub(crate) fn keep(&mut self, kept: &Kept) {
-        self.sums.0.iter_mut().for_each(|model| model.keep(kept));
+    pub(crate) fn keep(&mut self, settings: &Settings) {
+        for model in &mut self.sums.0 {
+            model.keep(&settings.kept());
+            if settings.quantiles.is_empty() {
+                model.quantiles = QuantileSums::default();
+            }
+        }
     }
 
     /// The same rows under other keys. Segments that get the same key become one.

@@ -52,7 +52,7 @@ impl SetState {
         Self {
             name,
             model,
-            models: settings.models.iter().map(|_| ModelState::new(settings)).collect(),
+            models: (0..settings.models.len()).map(|model| ModelState::new(settings, model)).collect(),
             pairs,
             segments: Segments::new(settings),
             least_rows: 0,
@@ -123,7 +123,7 @@ impl SetState {
         } else if !by.iter().copied().eq(0..old.by.len()) {
             self.segments = self.segments.rekeyed(|key| pick(key, &by));
         }
-        self.segments.keep(&new.kept());
+        self.segments.keep(new);
     }
 
     pub(crate) fn is_consistent(&self, settings: &Settings) -> bool {
@@ -131,6 +131,7 @@ impl SetState {
         let kept = settings.kept();
         let has_every_segment = |model: &ModelSums| {
             model.moments.groups.len() == keys.len()
+                && model.quantiles.totals.len() == keys.len() * model.quantiles.terms.len()
                 && model.losses.iter().all(|part| part.groups.len() == keys.len())
                 && model.null_deviances.iter().all(|part| part.groups.len() == keys.len())
         };

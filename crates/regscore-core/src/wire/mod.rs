@@ -3,6 +3,7 @@
 pub mod fingerprint;
 mod models;
 mod parts;
+mod quantiles;
 mod records;
 mod sections;
 mod version_1;

@@ -16,7 +16,7 @@ pub(super) fn of_models<R>(state: &State, record: impl Fn(&ModelState) -> R) -> 
 pub(super) fn into_models<R>(
     state: &mut State,
     records: Vec<R>,
-    restore: impl Fn(&mut ModelState, R) -> Option<()>,
+    restore: impl FnMut(&mut ModelState, R) -> Option<()>,
 ) -> Option<()> {
     let models: Vec<_> = state.sets.iter_mut().flat_map(|set| &mut set.models).collect();
     one_each(models, records, restore)

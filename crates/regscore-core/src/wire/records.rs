@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use crate::accumulators::buckets::{Buckets, Scheme};
 use crate::accumulators::clusters::{ROWS, SUMS};
 use crate::accumulators::{
-    Actuals, ByGroup, Clusters, Differences, DistinctKeys, GROUP_CLUSTERS, Grid, HigherMoments,
+    ActualSpread, Actuals, ByGroup, Clusters, Differences, DistinctKeys, GROUP_CLUSTERS, Grid, HigherMoments,
     LargestRelative, MOST_STRETCHES, MeanLoss, MedianError, Moments, NullDeviance, Order, PredictionBins,
-    ResidualHistogram, Stretches, WorstRow,
+    RankedPairs, ResidualHistogram, ShareOfRows, Stretches, Summary, WorstRow,
 };
 use crate::metrics::Loss;
 use crate::sum::{Mean, Sum};
@@ -110,6 +110,8 @@ record!(NullDevianceRecord of NullDeviance { power: f64, weight: Sum, mean: Mean
 record!(LargestRelativeRecord of LargestRelative { term: f64, actual: f64, predicted: f64 });
 record!(OrderRecord of Order { ends: Option<(f64, f64)>, rises: u8, falls: u8, is_uneven: bool });
 record!(StretchesRecord of Stretches { clusters: Clusters,  actual_order: Order, predicted_order: Order });
+record!(SummaryRecord of Summary { moments: Moments, higher: HigherMoments });
+record!(ShareRecord of ShareOfRows { summary: Summary, stretches: Stretches, by_group: Vec<Clusters> });
 record!(WorstRowRecord of WorstRow { file: String, row: u64, actual: f64, predicted: f64, columns: Vec<Option<String>> });
 
 impl<T: Saved> Saved for Vec<T> {
@@ -150,6 +152,7 @@ pub enum LossRecord {
     Absolute,
     Squared,
     Relative,
+    Beyond(f64, f64),
 }
 
 impl Saved for Loss {
@@ -165,6 +168,7 @@ impl Saved for Loss {
             Self::Pinball { quantile } => LossRecord::Pinball(quantile),
             Self::Huber { delta } => LossRecord::Huber(delta),
             Self::Tweedie { power } => LossRecord::Tweedie(power),
+            Self::Beyond { amount, share } => LossRecord::Beyond(amount, share),
         }
     }
 
@@ -178,6 +182,7 @@ impl Saved for Loss {
             LossRecord::Pinball(quantile) => Self::Pinball { quantile },
             LossRecord::Huber(delta) => Self::Huber { delta },
             LossRecord::Tweedie(power) => Self::Tweedie { power },
+            LossRecord::Beyond(amount, share) => Self::Beyond { amount, share },
         })
     }
 }
@@ -342,5 +347,33 @@ impl Saved for MedianError {
             None => None,
         };
         errors.iter().all(|(error, _)| *error >= 0.0).then_some(Self { errors, sketch })
+    }
+}
+
+impl Saved for ActualSpread {
+    /// Each (y, weight), or else the sketch.
+    type Record = (Vec<(f64, f64)>, Option<BucketsRecord<u64>>);
+
+    fn record(&self) -> Self::Record {
+        (self.actuals.clone(), self.sketch.as_ref().map(record_buckets))
+    }
+
+    fn restore((actuals, sketch): Self::Record) -> Option<Self> {
+        let is_sound = actuals.iter().all(|(actual, _)| actual.is_finite());
+        let sketch = if let Some(sketch) = sketch { Some(restore_buckets(sketch)?) } else { None };
+        is_sound.then_some(Self { actuals, sketch })
+    }
+}
+
+impl Saved for RankedPairs {
+    /// Each tier's points.
+    type Record = Vec<Vec<[f64; 3]>>;
+
+    fn record(&self) -> Self::Record {
+        self.tiers.clone()
+    }
+
+    fn restore(tiers: Self::Record) -> Option<Self> {
+        Some(Self { tiers })
     }
 }

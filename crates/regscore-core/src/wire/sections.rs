@@ -3,6 +3,7 @@
 
 use super::models::*;
 use super::parts::{bytes, into_models, of_models, one_each};
+use super::quantiles::*;
 use super::{Saved, Unreadable, parse};
 use crate::accumulators::{Actuals, Worst};
 use crate::{Filter, Filtered, InputRecord, Model, ModelValue, SetKey, SetState, Settings, State, Unmatched};
@@ -17,8 +18,9 @@ struct WireSection {
 }
 
 #[rustfmt::skip]
-const SECTIONS: [WireSection; 16] = [
+const SECTIONS: [WireSection; 18] = [
     WireSection { tag: "scores", write: write_scores, read: read_scores },
+
     
     WireSection { tag: "inputs", write: write_inputs, read: read_inputs },
     WireSection { tag: "choices", write: write_choices, read: read_choices },
@@ -35,6 +37,8 @@ const SECTIONS: [WireSection; 16] = [
     WireSection { tag: "ids", write: write_ids, read: read_ids },
     WireSection { tag: "actuals", write: write_actuals, read: read_actuals },
     WireSection { tag: "model_values", write: write_model_values, read: read_model_values },
+    WireSection { tag: "quantiles", write: write_quantiles, read: read_quantiles },
+    WireSection { tag: "orders", write: write_orders, read: read_orders },
 ];
 
 pub(super) fn write(state: &State, out: &mut Vec<u8>) {

@@ -145,6 +145,6 @@ fn restore_model(record: ModelRecord, settings: &Settings) -> Option<ModelState>
         histogram: Saved::restore(record.histogram)?,
         grid: Saved::restore(record.grid)?,
         worst: Worst::of_rows(record.worst.0, Saved::restore(record.worst.1)?),
-        ..ModelState::new(settings)
+        ..ModelState::new(settings, 0)
     })
 }

@@ -22,7 +22,7 @@ fn flawed(kind: FindingKind, predicted: f64, rng: &mut Rng) -> f64 {
         Curve => noise + 0.12 * ((predicted - 5.0).powi(2) - 25.0 / 3.0),
         Funnel => noise * 0.2 * predicted,
         Outliers => noise * if rng.uniform(0.0, 1.0) < 0.05 { 10.0 } else { 1.0 },
-        Overlap => unreachable!("it is not of the errors"),
+        Overlap | Miscalibrated => unreachable!("it is not of the errors"),
     }
 }
 
@@ -62,7 +62,7 @@ fn heavy_tails_raise_only_outliers() {
 
 #[test]
 fn each_kind_is_caught() {
-    for &kind in FindingKind::ALL.iter().filter(|kind| **kind != Overlap) {
+    for &kind in FindingKind::ALL.iter().filter(|kind| **!matches!(kind, Overlap | Miscalibrated)) {
         // The rule for outliers must hold within groups, and a small group may hold none.
         let least = if kind == Outliers { [45.0, 85.0] } else { [90.0, 98.0] };
         for (count, weighted, least) in [(100, false, least[0]), (400, true, least[1])] {

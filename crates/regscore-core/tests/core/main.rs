@@ -1,6 +1,7 @@
 //! One binary, to keep link time down.
 
 mod accuracy;
+mod calibration;
 mod comparisons;
 mod dependence;
 mod exact;

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use regscore_core::Segments;
 use regscore_core::accumulators::*;
-use regscore_core::metrics::{Formula, Loss};
+use regscore_core::metrics::{Formula, Loss, default_values};
 use regscore_core::{Block, Report, ReportOptions, Settings, State, wire};
+use regscore_core::{QuantileColumn, SegmentSums, Segments};
 use serde_json::{Value, json};
 
 use crate::readings::{assert_alike, read_summary, saved};
@@ -274,6 +274,77 @@ fn segments() {
 }
 
 #[test]
+fn scattered_rows_give_what_runs_do() {
+    let settings = Settings { by: vec!["key".into()], ..settings(&["smape", "msle"]) };
+    for (shape, spread) in (0..SHAPES).flat_map(|shape| [0.0, 1.0, 12.0].map(|spread| (shape, spread))) {
+        let (mut rng, mut rows) = (Rng(shape.into()), rows(4000, 7, shape));
+        // The first row of a group is its pivot, so it is made as odd and as light as can be.
+        rows.actual[0] += 1e6;
+        if spread > 0.0 {
+            rows = rows
+                .weighted_by(|row| 10f64.powf(if row == 0 { -spread } else { rng.uniform(-spread, spread) }));
+        }
+        let ids: Vec<_> = (0..4000).map(|row| row % 7 / 3).collect();
+        let columns: Vec<&[f64]> =
+            [&rows.actual, &rows.predicted].into_iter().chain(&rows.weights).map(Vec::as_slice).collect();
+        let [mut scattered, mut in_runs] = [(); 2].map(|()| SegmentSums::new(&[0], &settings));
+        [&mut scattered, &mut in_runs].into_iter().for_each(|sums| sums.resize(3));
+        scattered.update_scattered(&ids, &columns);
+        scattered.close();
+        in_runs.update(
+            ids.iter().enumerate().map(|(row, &id)| Run { group: id as usize, rows: row..row + 1 }),
+            &columns,
+        );
+        let read = |sums: SegmentSums| {
+            let segments = Segments::from_parts(vec![Vec::new(); 3], sums);
+            let sums = segments.model(0).unwrap();
+            let losses = |group| {
+                [Loss::Smape, Loss::SquaredLog].map(|loss| read_loss(sums.value(group, Formula::Mean(loss))))
+            };
+            let metrics =
+                |group| default_values(sums.moments(group), None).map(|(_, value)| value).collect::<Vec<_>>();
+            json!([0, 1, 2].map(|group| json!([
+                sums.moments(group).zero_actuals(),
+                metrics(group),
+                losses(group)
+            ])))
+        };
+        assert_alike(&read(scattered), &read(in_runs), "scattered rows against runs");
+    }
+}
+
+#[test]
+fn rank_correlation_and_the_spread_of_actuals() {
+    check_accumulator(RankedPairs::default(), &SMALL, |pairs, _| json!(pairs.spearman()));
+    let sizes = [(0..40, 48), (100_001..100_002, 1), (230_000..250_000, 1)];
+    check_accumulator(ActualSpread::default(), &sizes, |spread, _| {
+        json!([spread.least_pinball(0.9).map(|loss| format!("{loss:.5e}")), spread.is_exact()])
+    });
+}
+
+#[test]
+fn quantile_scores() {
+    let column = |level: f64| QuantileColumn { model: 0, column: level.to_string(), level };
+    let settings = Settings { quantiles: [0.1, 0.5, 0.9].map(column).into(), ..settings(&[]) };
+    let of = |rows: &Rows, part: Range<usize>| {
+        let (mut state, block) = (State::new(settings.clone()), rows.block().slice(part.clone()));
+        let shifted = |by: f64| rows.predicted[part.clone()].iter().map(|p| p + by).collect::<Vec<_>>();
+        let set = state.set("all");
+        set.update(&[block]);
+        let quantiles = set.models[0].quantiles.as_mut().unwrap();
+        quantiles.update(block, &[&shifted(-1.0), &challenger(rows, part.clone()), &shifted(1.0)], 0);
+        state
+    };
+    let read = |state: &State, _: &Rows| {
+        json!(Report::new(state, &ReportOptions { is_independent: true, ..ReportOptions::default() }))
+    };
+    let merge = |state: &mut State, later: &State| {
+        state.merge(wire::decode(&wire::encode(later), |_| None).unwrap()).unwrap();
+    };
+    Subject { of: &of, merge, read: &read }.obeys_the_laws(&SMALL);
+}
+
+#[test]
 fn actuals() {
     check_accumulator(Actuals::default(), &SMALL, |actuals, _| json!(format!("{actuals:?}")));
 }
@@ -287,7 +358,17 @@ fn state_with_every_part_and_through_its_saved_form() {
         worst: 3,
         show: vec!["id".into()],
         by: vec!["key".into()],
-        ..settings(&["smape", "rmsle", "median_ae", "d2_tweedie:1.5"])
+        ..settings(&[
+            "smape",
+            "rmsle",
+            "median_ae",
+            "d2_tweedie:1.5",
+            "within:10%",
+            "spearman",
+            "ccc",
+            "kge",
+            "d2_pinball:0.9",
+        ])
     };
     let of = |rows: &Rows, part: Range<usize>| {
         let mut state = State::new(settings.clone());

@@ -1,6 +1,9 @@
 //! How close the bucketed states come to the rows that they stand for.
 
-use regscore_core::accumulators::{Bin, Grid, MedianError, PredictionBins, ResidualHistogram};
+use regscore_core::accumulators::{
+    ActualSpread, Bin, Grid, MedianError, PredictionBins, RankedPairs, ResidualHistogram,
+};
+use regscore_core::{Accumulator, wire::Saved};
 
 use crate::support::{Rng, Rows, assert_within};
 
@@ -62,4 +65,58 @@ fn the_grid_keeps_every_row_and_its_detail_beside_a_wild_prediction() {
     assert_eq!(density.cells.iter().map(|cell| cell.rows).sum::<u64>(), 25_000);
     let left: u64 = density.cells.iter().filter(|cell| cell.predicted < 1.0).map(|cell| cell.rows).sum();
     assert_eq!(left as usize, rows.predicted.iter().filter(|&&predicted| predicted < 1.0).count());
+}
+
+/// Shapes that fixed buckets, or a plain sample, would get wrong.
+fn hard_rows(shape: u8, count: usize) -> Rows {
+    let mut rng = Rng(shape.into());
+    let rows = Rows::from_fn(count, |index| {
+        let (centre, error, choice) = (rng.normal(), rng.normal(), rng.uniform(0.0, 1.0));
+        match shape {
+            0 => (centre, error),
+            1 if choice < 0.4 => (0.0, error),
+            1 => ((3.0 * centre).exp() * error.signum(), centre + error),
+            2 if choice < 0.01 => ((30.0 * centre).exp(), (30.0 * error).exp()),
+            2 => (1e9 + centre, 1e9 + centre + 3.0 * error),
+            3 => (index as f64, index as f64 + error * count as f64 / 3.0),
+            _ => (f64::from(centre > 1.0), (centre + error).round()),
+        }
+    });
+    if shape.is_multiple_of(2) { rows.weighted_by(|_| (2.0 * rng.normal()).exp()) } else { rows }
+}
+
+#[test]
+fn rank_correlation_of_many_rows_is_within_a_thousandth_or_two() {
+    for shape in 0..5 {
+        let rows = hard_rows(shape, 250_000);
+        let weight = |row: usize| rows.weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let every_row = (0..rows.len()).map(|row| [rows.actual[row], rows.predicted[row], weight(row)]);
+        let wanted = RankedPairs::restore(vec![every_row.collect()]).unwrap().spearman().unwrap();
+        let mut pairs = RankedPairs::default();
+        for part in rows.parts(if shape < 3 { 30_000 } else { 120_000 }) {
+            let mut of_part = RankedPairs::default();
+            of_part.update(rows.block().slice(part));
+            pairs.merge(&of_part);
+        }
+        assert!(!pairs.is_exact());
+        assert_within(pairs.spearman().unwrap(), wanted, 0.002, &format!("shape {shape}"));
+    }
+}
+
+#[test]
+fn the_least_pinball_loss_of_many_rows_is_close() {
+    for (shape, quantile) in [(0, 0.5), (1, 0.9), (2, 0.5), (3, 0.01), (4, 0.9)] {
+        let rows = hard_rows(shape, 120_000);
+        let weights = rows.weights.clone().unwrap_or(vec![1.0; rows.len()]);
+        let whole =
+            ActualSpread::restore((rows.actual.iter().copied().zip(weights).collect(), None)).unwrap();
+        let (sketched, wanted) = (rows.accumulate::<ActualSpread>(), whole.least_pinball(quantile).unwrap());
+        assert!(!sketched.is_exact());
+        assert_within(
+            sketched.least_pinball(quantile).unwrap(),
+            wanted,
+            1e-4 * wanted,
+            &format!("shape {shape}"),
+        );
+    }
 }

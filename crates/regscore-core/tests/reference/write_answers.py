@@ -1,7 +1,7 @@
-"""Writes answers.json, so that the tests need no Python. Needs numpy and scikit-learn.
+"""Writes answers.json, so that the tests need no Python. Needs numpy, SciPy and scikit-learn.
 
 Every metric is worked out from its definition in 80-digit decimal arithmetic. scikit-learn's answer
-is stored beside it wherever scikit-learn has the metric and keeps its digits.
+is stored beside it wherever scikit-learn has the metric and keeps its digits, and SciPy's for `spearman`.
 """
 
 import json
@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
+from scipy import stats
 from sklearn import metrics
 
 Floats = NDArray[np.float64]
@@ -61,12 +62,26 @@ def by_definition(actual: Floats, predicted: Floats, weights: Floats | None) -> 
         model = mean(lambda y, p: deviance(y, p, power))
         return model, 1 - model / mean(lambda y, _: deviance(y, y_mean, power))
 
+    def pinball(level: Decimal, y: Decimal, p: Decimal) -> Decimal:
+        return max(level * (y - p), (level - 1) * (y - p))
+
+    def d2_pinball(level: Decimal) -> Decimal:
+        least = min(mean(lambda y, _, best=best: pinball(level, y, best)) for best in ys)
+        return 1 - mean(partial(pinball, level)) / least
+
+    def rank(value: Decimal, values: list[Decimal]) -> Decimal:
+        """About the mean rank."""
+        return sum((w * value.compare(other) for other, w in zip(values, ws, strict=True)), ZERO)
+
     y_mean, p_mean = mean(lambda y, _: y), mean(lambda _, p: p)
     y_variance, p_variance = mean(lambda y, _: (y - y_mean) ** 2), mean(lambda _, p: (p - p_mean) ** 2)
     mae, mse, bias = mean(lambda y, p: abs(y - p)), mean(lambda y, p: (y - p) ** 2), y_mean - p_mean
     has_logs = min(ys + ps) > -1
     msle = mean(lambda y, p: ((1 + y) / (1 + p)).ln() ** 2) if has_logs else None
-    quantile = Decimal("0.9")
+    covariance = mean(lambda y, p: (y - y_mean) * (p - p_mean))
+    pearson = covariance / (y_variance * p_variance).sqrt()
+    ratios = pearson, (p_variance / y_variance).sqrt(), p_mean / y_mean
+    rank_variances = mean(lambda y, _: rank(y, ys) ** 2) * mean(lambda _, p: rank(p, ps) ** 2)
     answers = {
         "mae": mae,
         "mse": mse,
@@ -77,7 +92,7 @@ def by_definition(actual: Floats, predicted: Floats, weights: Floats | None) -> 
         "r2": 1 - mse / y_variance,
         "adjusted_r2": 1 - mse / y_variance * (len(ys) - 1) / (len(ys) - FEATURES - 1),
         "explained_variance": 1 - (mse - bias**2) / y_variance,
-        "pearson": mean(lambda y, p: (y - y_mean) * (p - p_mean)) / (y_variance * p_variance).sqrt(),
+        "pearson": pearson,
         "mean_residual": bias,
         "actual_mean": y_mean,
         "actual_std": y_variance.sqrt(),
@@ -85,7 +100,14 @@ def by_definition(actual: Floats, predicted: Floats, weights: Floats | None) -> 
         "msle": msle,
         "rmsle": None if msle is None else msle.sqrt(),
         "median_ae": weighted_median(errors, ws),
-        "pinball:0.9": mean(lambda y, p: max(quantile * (y - p), (quantile - 1) * (y - p))),
+        "pinball:0.9": mean(partial(pinball, Decimal("0.9"))),
+        "within:1": mean(lambda y, p: Decimal(abs(y - p) <= 1)),
+        "within:25%": mean(lambda y, p: Decimal(abs(y - p) <= abs(y) / 4)),
+        "spearman": mean(lambda y, p: rank(y, ys) * rank(p, ps)) / rank_variances.sqrt(),
+        "ccc": 2 * covariance / (y_variance + p_variance + bias**2),
+        "kge": 1 - sum(((ratio - 1) ** 2 for ratio in ratios), ZERO).sqrt(),
+        "d2_absolute": d2_pinball(Decimal("0.5")),
+        "d2_pinball:0.9": d2_pinball(Decimal("0.9")),
         "huber:1": mean(lambda y, p: (y - p) ** 2 / 2 if abs(y - p) <= 1 else abs(y - p) - Decimal("0.5")),
     }
     for power in POWERS:
@@ -109,6 +131,8 @@ def by_scikit_learn(y: Floats, p: Floats, weights: Floats | None) -> dict[str, f
         "rmsle": metrics.root_mean_squared_log_error,
         "median_ae": metrics.median_absolute_error,
         "pinball:0.9": partial(metrics.mean_pinball_loss, alpha=0.9),
+        "d2_absolute": metrics.d2_absolute_error_score,
+        "d2_pinball:0.9": partial(metrics.d2_pinball_score, alpha=0.9),
         "poisson": metrics.mean_poisson_deviance,
         "gamma": metrics.mean_gamma_deviance,
     }
@@ -118,6 +142,9 @@ def by_scikit_learn(y: Floats, p: Floats, weights: Floats | None) -> dict[str, f
         scorers[f"tweedie:{power}"] = partial(metrics.mean_tweedie_deviance, power=float(power))
         scorers[f"d2_tweedie:{power}"] = partial(metrics.d2_tweedie_score, power=float(power))
     answers: dict[str, float | None] = {"max_error": float(metrics.max_error(y, p))}
+    # SciPy has no weights, so each row is repeated once for each hundredth of its own.
+    times = 1 if weights is None else (100 * weights).round().astype(int)
+    answers["spearman"] = float(stats.spearmanr(y.repeat(times), p.repeat(times)).statistic)
     for key, scorer in scorers.items():
         try:
             answers[key] = float(scorer(y, p, sample_weight=weights))

@@ -88,17 +88,10 @@ impl Key {
         (self.0 & 3 == 3 && self != Self::NULL).then_some((self.0 >> 2) as usize)
     }
 
-    /// The text of the value that [`Keys::pack`] put at the start of these bytes, which it passes.
-    pub fn unpack(packed: &mut &[u8]) -> Option<String> {
-        let (word, rest) = packed.split_first_chunk().expect("a packed key starts with a word");
-        let key = Key(u64::from_le_bytes(*word));
-        let text;
-        (text, *packed) = rest.split_at(key.long_text().unwrap_or(0));
-        if key.long_text().is_some() {
-            Some(bytes_as_text(text).into_owned())
-        } else {
-            Keys::default().text(key)
-        }
+    /// The key whose [`Self::long_text`] this is.
+    #[inline]
+    pub fn of_long_text_numbered(number: usize) -> Key {
+        Key((number as u64) << 2 | 3)
     }
 
     #[inline]
@@ -203,7 +196,7 @@ impl Keys {
         } else {
             self.texts.intern(text, Interner::hash(text))
         };
-        Key((number as u64) << 2 | 3)
+        Key::of_long_text_numbered(number)
     }
 
     #[inline(always)]
@@ -225,18 +218,6 @@ impl Keys {
         outcome
     }
 
-    /// Appends the value in a form that means the same without these keys; [`Key::unpack`] reads it.
-    #[inline]
-    pub fn pack(&self, key: Key, packed: &mut Vec<u8>) {
-        match key.long_text().map(|number| self.texts.get(number)) {
-            Some(text) => {
-                packed.extend(((text.len() as u64) << 2 | 3).to_le_bytes());
-                packed.extend_from_slice(text);
-            }
-            None => packed.extend(key.0.to_le_bytes()),
-        }
-    }
-
     /// By the numbers that [`Key::long_text`] gives.
     pub fn long_texts(&self) -> &Interner {
         &self.texts
@@ -255,7 +236,7 @@ impl Keys {
         }
         let number =
             self.texts.index.find(Interner::hash(text), |&number| self.texts.get(number as usize) == text)?;
-        Some(Key(u64::from(*number) << 2 | 3))
+        Some(Key::of_long_text_numbered(*number as usize))
     }
 
     /// The key here for the same value as `key` in `other`.

@@ -22,7 +22,7 @@ pub(crate) use primitive::{Clock, Primitive, ticks_a_second};
 pub use reading::{Kind, Meaning};
 pub(crate) use reading::{Missing, Reading};
 pub use spelling::{respell_saved, respell_text, respell_untyped};
-pub(crate) use text::bytes_as_text;
+pub use text::bytes_as_text;
 pub use text::excerpt;
 pub use times::{DayOrder, MICROS_A_DAY, Time, date_of_day};
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// Bytes that are not UTF-8 are escaped rather than replaced, so that different ones stay different.
-pub(crate) fn bytes_as_text(bytes: &[u8]) -> Cow<'_, str> {
+pub fn bytes_as_text(bytes: &[u8]) -> Cow<'_, str> {
     std::str::from_utf8(bytes).map_or_else(|_| bytes.escape_ascii().to_string().into(), Cow::Borrowed)
 }
 

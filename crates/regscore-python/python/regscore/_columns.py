@@ -12,6 +12,56 @@ from ._errors import RegscoreError
 from ._libraries import is_a
 
 
+def outputs(y_true: Any, y_pred: Any) -> dict[str, object]:
+    """The actuals of each output by name, and then the predictions."""
+    actuals, predictions = _split(y_true), _split(y_pred)
+    if len(actuals) != len(predictions):
+        raise RegscoreError(
+            f"y_true and y_pred have other shapes: {len(actuals)} and {len(predictions)} values in each row"
+        )
+    first, second = (
+        list(getattr(values, "column_names", getattr(values, "columns", []))) for values in (y_true, y_pred)
+    )
+    if first != second and set(first) == set(second):
+        raise RegscoreError(
+            "y_true and y_pred have the same columns in another order\n"
+            "To pair them by name, give y_pred[y_true.columns]; by position, y_pred.to_numpy()."
+        )
+    named = {}
+    for name, columns in [("y_true", actuals), ("y_pred", predictions)]:
+        for index, column in enumerate(columns):
+            own = name if len(columns) == 1 else f"{name}[{index}]"
+            named[own] = numbers(column, own)
+    return named
+
+
+def _split(values: Any) -> list[Any]:
+    """Each column of a table of several, or else the values as they are."""
+    if isinstance(values, list | tuple):
+        is_table = len(values) > 0 and (
+            isinstance(values[0], list | tuple) or getattr(values[0], "ndim", 0) == 1
+        )
+        if (
+            not is_table
+            or len(values[0]) < 2
+            or any(len(row) != len(values[0]) for row in values if hasattr(row, "__len__"))
+        ):
+            return [values]
+        return [list(column) for column in zip(*values, strict=True)]
+    shape: Sequence[int] = getattr(values, "shape", ())
+    if len(shape) != 2 or shape[1] < 2:
+        return [values]
+    if is_a(values, "pandas", "DataFrame"):
+        return [series for _, series in values.items()]
+    if is_a(values, "polars", "DataFrame"):
+        return list(values.get_columns())
+    if is_a(values, "pyarrow", "Table", "RecordBatch"):
+        return list(values.columns)
+    import numpy
+
+    return list(values.T if is_a(values, "numpy.ma", "MaskedArray") else numpy.asarray(values).T)
+
+
 def numbers(values: Any, name: str) -> object:
     """An argument of `score`. Every kind of missing value becomes NaN or null."""
     if is_a(values, "numpy", "ndarray"):
@@ -80,9 +130,7 @@ def check_pairing(columns: Sequence[tuple[str, Any]]) -> None:
 
 def _check_shape(shape: tuple[int, ...], name: str) -> None:
     if not shape or shape[1:] not in [(), (1,)]:
-        raise RegscoreError(
-            f"{name} has the shape {shape}, not (n,) or (n, 1)\nScore each output of the model by itself."
-        )
+        raise RegscoreError(f"{name} has the shape {shape}, which is not a value for each row")
 
 
 def _numpy_numbers(values: Any, name: str) -> object:

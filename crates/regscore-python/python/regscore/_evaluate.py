@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Protocol, TypeAlias, Unpack
 
 from . import _native
+from ._errors import RegscoreError
 from ._options import EvaluateOptions, MergeOptions, Path, check_keywords
 from ._report import Report
 from ._score import Values
-from ._sources import given_sets, listed, sources
+from ._sources import Arrays, given_sets, listed, sources
 
 
 class ArrowStream(Protocol):
@@ -19,7 +20,22 @@ class LazyFrame(Protocol):
     def collect_schema(self) -> object: ...
 
 
-Input: TypeAlias = Path | ArrowStream | LazyFrame
+class Dataset(Protocol):
+    @property
+    def to_batches(self) -> object: ...
+
+
+class LakeTable(Protocol):
+    @property
+    def history(self) -> object: ...
+
+
+class IcebergScan(Protocol):
+    @property
+    def plan_files(self) -> object: ...
+
+
+Input: TypeAlias = Path | ArrowStream | LazyFrame | Dataset | LakeTable | IcebergScan
 Data: TypeAlias = Input | Sequence[Input] | Iterator[Input] | tuple[Values, Values]
 
 
@@ -34,13 +50,13 @@ def evaluate(
 ) -> Report:
     """Scores `data`, or `train`, `valid` and `test` side by side, in one pass.
 
-    Each is a path (a file, folder or glob), a Polars or pandas frame, anything with
-    `__arrow_c_stream__`, a list of those, or a pair of arrays `(y_true, y_pred)`. With `labels`, the
-    actuals come from there.
+    Each is a path (a file, folder or glob), a Polars or pandas frame, a pyarrow dataset, a Delta or
+    Iceberg table, anything with `__arrow_c_stream__`, a list of those, an iterator of frames, or a pair of
+    arrays `(y_true, y_pred)`. With `labels`, the actuals come from there.
 
     The keywords are the command line's options; those that it lets you repeat take a list too.
 
-    - Columns: `actual`, `predicted` (both guessed if left out), `weight`
+    - Columns: `actual`, `predicted` (both guessed if left out), `weight`, `quantile`
     - Rows: `where`, `skip_missing`, `na`
     - Sets: `split`, `no_split`, `train_value`, `allow_repeats`
     - Labels: `on`, `skip_unmatched`
@@ -59,7 +75,11 @@ def evaluate(
     if labels is not None:
         given["labels"] = labels
     inputs = {role: sources(value, role) for role, value in given.items()}
-    return Report(_native.evaluate(inputs, options), options)
+    arrays = [value.roles() for value in given.values() if isinstance(value, Arrays)]
+    if any(roles != arrays[0] for roles in arrays):
+        raise RegscoreError("the sets have other numbers of outputs")
+    roles = arrays[0] if len(arrays) == len(given) else {}
+    return Report(_native.evaluate(inputs, {**roles, **options}), options)
 
 
 def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[MergeOptions]) -> Report:

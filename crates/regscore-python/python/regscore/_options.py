@@ -51,6 +51,7 @@ class ScoreOptions(_RowOptions, total=False):
 class FrameOptions(_RowOptions, ReportOptions, total=False):
     actual: Strings
     predicted: Strings
+    quantile: Strings | dict[str, float]
     weight: str | None
     split: str | None
     no_split: bool

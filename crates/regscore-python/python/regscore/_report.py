@@ -4,12 +4,14 @@ import json
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-from . import _native
+from . import _native, _tables
 from ._errors import GateError, RegscoreError
 from ._options import JudgingOptions
 from ._result import Result
+
+Kind: TypeAlias = Literal["results", "segments", "slices", "ranking", "worst"]
 
 
 class Report:
@@ -24,11 +26,26 @@ class Report:
     @cached_property
     def results(self) -> list[Result]:
         """One for each set and model, the training set first."""
-        return [Result(fields) for fields in self.to_dict()["results"]]
+        return [Result(fields) for fields in self._parsed["results"]]
+
+    @cached_property
+    def _parsed(self) -> dict[str, Any]:
+        return self.to_dict()
+
+    @property
+    def _target_means(self) -> list[dict[str, Any]]:
+        return list(self._parsed.get("target_mean", []))
 
     def result(self, set: str | None = None, predicted: str | None = None) -> Result:
-        """The one result of that set and model. Leave out either where there is no choice."""
+        """The one result of that set and model. Leave out either where there is no choice.
+
+        Of several targets with a model each, it is their mean, unless `predicted` names one.
+        """
         found = [r for r in self.results if set in (None, r.set) and predicted in (None, r.predicted)]
+        if len(found) > 1 and predicted is None:
+            means = [mean for mean in self._target_means if set in (None, mean["set"])]
+            if len(means) == 1:
+                return Result.mean_of(found, means[0])
         if len(found) != 1:
             choices = ", ".join(f"({result.set!r}, {result.predicted!r})" for result in self.results)
             raise LookupError(f"{len(found)} results fit; the sets and models are {choices}")
@@ -67,13 +84,18 @@ class Report:
         A key names the set unless the rows have none, and the target and the model where there are several.
         """
         results, flat = self.results, {}
+        named: list[tuple[str, Mapping[str, float | None]]] = []
         has_sets = any(result.set != "all" for result in results)
         has_targets = len({result.actual for result in results}) > 1
         has_models = len({(result.actual, result.predicted) for result in results}) > 1
         for result in results:
             parts = [(result.set, has_sets), (result.actual, has_targets), (result.predicted, has_models)]
             prefix = "".join(f"{name}_" for name, is_needed in parts if is_needed)
-            for metric, value in result.metrics.items():
+            named.append((prefix, result.metrics | _quantile_metrics(result)))
+        if len(self._target_means) == len({result.set for result in results}):
+            named += [(f"{mean['set']}_" if has_sets else "", mean["metrics"]) for mean in self._target_means]
+        for prefix, metrics in named:
+            for metric, value in metrics.items():
                 if value is None:
                     continue
                 # Trackers refuse most other symbols.
@@ -82,6 +104,14 @@ class Report:
                     raise RegscoreError(f"two metrics would both be {key!r}\nRename a set or a model.")
                 flat[key] = value
         return flat
+
+    def to_pandas(self, kind: Kind = "results") -> Any:
+        """A row for each of the `results`, `segments`, `slices`, `ranking` or `worst` rows."""
+        return _tables.pandas_frame(self._report.frame(kind))
+
+    def to_polars(self, kind: Kind = "results") -> Any:
+        """As `to_pandas`."""
+        return _tables.polars_frame(self._report.frame(kind))
 
     def to_json(self) -> str:
         return self._report.json()
@@ -120,6 +150,18 @@ class Report:
             self._report.baseline(),
             self._report.explanation(),
         )
+
+
+def _quantile_metrics(result: Result) -> dict[str, float | None]:
+    scores = vars(result).get("quantiles")
+    if scores is None:
+        return {}
+    flat = {key: scores[key] for key in ("mean_pinball", "crossed")}
+    for interval in scores["intervals"]:
+        flat |= {
+            f"{key}_{100 * interval['level']:g}": interval[key] for key in ("coverage", "width", "winkler")
+        }
+    return flat
 
 
 def _restore(

@@ -1,6 +1,6 @@
 """One model's metrics on one set."""
 
-from collections.abc import KeysView
+from collections.abc import KeysView, Sequence
 from typing import TYPE_CHECKING, Any
 
 
@@ -26,6 +26,7 @@ class Result:
     uncertainty: dict[str, Any]
     findings: list[dict[str, str]]
     # These are there only if the run asked for them.
+    quantiles: dict[str, Any]
     overlap: list[dict[str, Any]]
     slices: list[dict[str, Any]]
     residuals: dict[str, Any]
@@ -33,9 +34,30 @@ class Result:
     segments: list[dict[str, Any]]
     segment_average: dict[str, dict[str, float | None]]
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self._fields = fields
+    def __init__(self, fields: dict[str, Any], outputs: "Sequence[Result]" = ()) -> None:
+        self._fields, self._outputs = fields, list(outputs)
         vars(self).update(fields["metrics"], **fields)
+
+    @classmethod
+    def mean_of(cls, outputs: "Sequence[Result]", mean: dict[str, Any]) -> "Result":
+        """`mean` is one of the JSON report's `target_mean`."""
+        fields = {
+            **mean,
+            "actual": ", ".join(output.actual for output in outputs),
+            "predicted": ", ".join(mean["predicted"]),
+            "rows": max(output.rows for output in outputs),
+            "skipped": max(output.skipped for output in outputs),
+            "zero_actuals": sum(output.zero_actuals for output in outputs),
+            "approximate": sorted({key for output in outputs for key in output.approximate}),
+            "intervals": {},
+            "findings": [],
+        }
+        return cls(fields, outputs)
+
+    @property
+    def outputs(self) -> "list[Result]":
+        """Each output of a model that has several, whose mean this is; or else this alone."""
+        return self._outputs or [self]
 
     if TYPE_CHECKING:
         # The library declares the metrics, and the run decides which there are.

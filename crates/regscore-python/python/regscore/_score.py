@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, Protocol, Self, TypeAlias, Unpack
 
 from . import _native
-from ._columns import check_pairing, keys, numbers
+from ._columns import check_pairing, keys, numbers, outputs
 from ._errors import RegscoreError
 from ._options import ReportOptions, ScoreOptions, check_keywords
 from ._report import Report
@@ -29,32 +29,35 @@ def score(
 ) -> Result:
     """Every default metric of some predictions, in one pass: `.mae`, `.rmse`, `.r2` and the rest.
 
-    The values are NumPy arrays, pandas or Polars Series, Arrow arrays or lists, of shape (n,) or
-    (n, 1), paired by position; pandas objects with the same index in another order raise. A row with
+    The values are NumPy arrays, pandas or Polars Series, Arrow arrays or lists, paired by
+    position; pandas objects with the same index in another order raise. A row with
     no actual or a weight of 0 is counted in `.skipped`; a missing or infinite prediction raises
     `RegscoreError`, unless `skip_missing=True`.
+
+    For several outputs, of shape (n, k), each metric is the plain mean over them, and `.outputs` has each.
 
     `by` gives each row's segment, for `.segments`, and `group` the rows that err alike, for `.intervals`.
     The other keywords are `metrics`, `features`, `residuals`, `worst` and `threads`, as for `evaluate`.
     """
     check_keywords("score", options, ScoreOptions.__annotations__)
     state = _scan(y_true, y_pred, sample_weight, options, by=by, group=group)
-    return Report(_native.Report(state, options), options).results[0]
+    return Report(_native.Report(state, options), options).result()
 
 
 def _scan(
     y_true: Values, y_pred: Values, weight: Values | None, options: ScoreOptions, **labels: Values | None
 ) -> _native.State:
-    columns = [("y_true", y_true), ("y_pred", y_pred)]
+    check_pairing([("y_true", y_true), ("y_pred", y_pred), ("sample_weight", weight), *labels.items()])
+    columns = outputs(y_true, y_pred)
+    count = len(columns) // 2
     named: dict[str, object] = {**options}
     if weight is not None:
-        columns.append(("sample_weight", weight))
+        columns["sample_weight"] = numbers(weight, "sample_weight")
         named["weight"] = "sample_weight"
-    given = [(name, values) for name, values in labels.items() if values is not None]
-    check_pairing([*columns, *given])
-    converted = [(name, numbers(values, name)) for name, values in columns]
-    converted += [(name, keys(values, name)) for name, values in given]
-    return _native.scan_columns(converted, named | {name: name for name, _ in given})
+    for name, values in labels.items():
+        if values is not None:
+            columns[name], named[name] = keys(values, name), name
+    return _native.scan_columns(list(columns.items()), count, named)
 
 
 class Accumulator:
@@ -90,7 +93,7 @@ class Accumulator:
 
     def result(self) -> Result:
         """The metrics so far. More rows may follow."""
-        return self.report().results[0]
+        return self.report().result()
 
     def report(self, **options: Unpack[ReportOptions]) -> Report:
         """The whole report so far, with the keywords of `regscore.merge` for gates, `html` and `save`."""

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any, TypeAlias
 
-from ._columns import check_pairing, numbers
+from ._columns import check_pairing, outputs
 from ._errors import RegscoreError
-from ._frames import Columns, PandasFrame, PolarsFrame, PolarsLazyFrame
+from ._frames import Columns, Frame, PandasFrame, PolarsFrame
 from ._libraries import is_a
+from ._queries import FrameIterator, PolarsLazyFrame, delta_table, iceberg_scan, pyarrow_dataset
 
 # A path, or a name with a `Frame`, `Batches` or an Arrow stream.
 Source: TypeAlias = str | tuple[str, object]
@@ -30,6 +32,14 @@ class Batches:
         return iter(self._batches)
 
 
+class Arrays(Columns):
+    """The actuals of each output of a model, and then its predictions."""
+
+    def roles(self) -> dict[str, list[str]]:
+        half = len(self.names) // 2
+        return {"actual": self.names[:half], "predicted": self.names[half:]}
+
+
 def given_sets(sets: Mapping[str, Any]) -> dict[str, Any]:
     """Either `data`, or those of `train`, `valid` and `test` that were given."""
     given = {role: _paired(value) for role, value in sets.items() if value is not None}
@@ -48,12 +58,12 @@ def given_sets(sets: Mapping[str, Any]) -> dict[str, Any]:
 
 def _paired(value: Any) -> Any:
     """`(y_true, y_pred)` as a table, and anything else as it is."""
-    if not (isinstance(value, tuple) and len(value) == 2 and all(map(_is_column, value))):
+    # Two frames are two inputs, but a frame beside an array is the actuals of several outputs.
+    if not (isinstance(value, tuple) and len(value) == 2 and any(map(_is_column, value))):
         return value
-    names = ["y_true", "y_pred"]
-    columns = list(zip(names, value, strict=True))
-    check_pairing(columns)
-    return Columns(names, [numbers(values, name) for name, values in columns])
+    check_pairing(list(zip(["y_true", "y_pred"], value, strict=True)))
+    columns = outputs(*value)
+    return Arrays(list(columns), list(columns.values()))
 
 
 def _is_column(value: object) -> bool:
@@ -80,6 +90,11 @@ def listed(value: Any, role: str) -> list[Any]:
 
 
 def sources(value: Any, role: str) -> list[Source]:
+    if isinstance(value, Iterator) and not hasattr(value, "__arrow_c_stream__"):
+        first = list(islice(value, 1))
+        if first and _in_memory(first[0]) is not None:
+            return [(role, _streamed(chain(first, value), role))]
+        value = chain(first, value)
     items = listed(value, role)
     found: list[Source] = []
     for index, item in enumerate(items):
@@ -91,17 +106,47 @@ def sources(value: Any, role: str) -> list[Source]:
     return found
 
 
-def _table(value: Any, name: str) -> object:
-    if isinstance(value, Columns):
-        return value
+def _streamed(items: Iterator[Any], role: str) -> FrameIterator:
+    def frame_of(item: Any) -> Frame:
+        frame = _in_memory(item)
+        if frame is None:
+            raise TypeError(f"{role} began with a data frame, and went on to a {type(item).__name__}")
+        return frame
+
+    first = next(items)
+    # One with no rows may have no types, and shows nothing of the sets.
+    while len(first) == 0 and (later := next(items, None)) is not None:
+        first = later
+    return FrameIterator(frame_of(first), map(frame_of, filter(len, items)), role)
+
+
+def _in_memory(value: Any) -> Frame | None:
     if is_a(value, "pandas", "DataFrame"):
         return PandasFrame(value)
     if is_a(value, "polars", "DataFrame"):
         return PolarsFrame(value)
+    if is_a(value, "pyarrow", "Table", "RecordBatch"):
+        return Columns(value.column_names, value.columns)
+    return None
+
+
+def _table(value: Any, name: str) -> object:
+    if isinstance(value, Columns):
+        return value
+    if (frame := _in_memory(value)) is not None:
+        return frame
     if is_a(value, "polars", "LazyFrame"):
         return PolarsLazyFrame(value)
-    if is_a(value, "pyarrow", "Table"):
-        return Columns(value.column_names, value.columns)
+    if is_a(value, "pyarrow.dataset", "Dataset"):
+        return pyarrow_dataset(value)
+    if is_a(value, "deltalake", "DeltaTable"):
+        return delta_table(value)
+    if is_a(value, "pyiceberg.table", "Table"):
+        return iceberg_scan(value.scan())
+    if is_a(value, "pyiceberg.table", "DataScan"):
+        return iceberg_scan(value)
+    if is_a(value, "pyarrow.dataset", "Scanner"):
+        return Batches(value.projected_schema, value.to_batches())
     if is_a(value, "pyarrow", "RecordBatchReader"):
         return Batches(value.schema, value)
     if is_a(value, "pyspark.sql", "DataFrame"):

@@ -17,8 +17,9 @@ except ImportError as error:
 
 from . import _native
 from ._errors import RegscoreError
-from ._frames import Openings
+from ._frames import Parts
 from ._options import FrameOptions, check_keywords
+from ._queries import Openings
 from ._report import Report
 from ._sources import Batches, given_sets
 
@@ -88,9 +89,9 @@ class _SparkFrame:
             pyarrow.array([row[f"c{index}"] for row in first], self.specimen(index).type) for index in columns
         ]
 
-    def read(self, columns: list[int]) -> Sequence[object]:
+    def read(self, columns: list[int]) -> Parts:
         self.used = columns
-        return [self.specimen(column) for column in columns]
+        return []
 
 
 def _check_named_set(frame: _SparkFrame, role: str, options: dict[str, Any], choices: Any) -> None:

@@ -16,8 +16,9 @@ struct Entry {
     id: u32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct KeyIds {
+    is_compact: bool,
     slots: Vec<Entry>,
     /// By id.
     pub keys: Vec<Key>,
@@ -29,6 +30,11 @@ fn home(key: Key, slots: usize) -> usize {
 }
 
 impl KeyIds {
+    /// For one of very many tables, which can't all be sparse.
+    pub fn compact() -> Self {
+        Self { is_compact: true, ..Self::default() }
+    }
+
     /// Appends each key's id.
     pub fn extend(&mut self, ids: &mut Vec<u32>, keys: &[Key]) {
         // In blocks, so that a key that one block adds is known to the next.
@@ -111,19 +117,21 @@ impl KeyIds {
         let id = self.keys.len() as u32;
         self.slots[index] = Entry { key, id };
         self.keys.push(key);
-        if self.slots.len() < wanted_slots(self.keys.len()) {
+        if self.slots.len() < self.wanted_slots(self.keys.len()) {
             self.grow();
         }
         id
     }
 
     fn grow(&mut self) {
-        self.slots = vec![Entry { key: Key::UNUSED, id: u32::MAX }; wanted_slots(2 * self.keys.len() + 4)];
+        self.slots =
+            vec![Entry { key: Key::UNUSED, id: u32::MAX }; self.wanted_slots(2 * self.keys.len() + 4)];
         std::mem::take(&mut self.keys).into_iter().for_each(|key| _ = self.find_or_add(key));
     }
-}
 
-/// A collision costs a second look, so a table is very sparse while that is cheap.
-fn wanted_slots(keys: usize) -> usize {
-    (64 * keys).min(2 * keys + (1 << 13))
+    /// A collision costs a second look, so a table is very sparse while that is cheap.
+    fn wanted_slots(&self, keys: usize) -> usize {
+        let spare = if self.is_compact { keys } else { 62 * keys };
+        2 * keys + spare.min(1 << 13)
+    }
 }

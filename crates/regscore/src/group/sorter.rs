@@ -2,24 +2,26 @@
 #[derive(Default)]
 pub(super) struct Sorter {
     ends: Vec<u32>,
-    pub sorted: Vec<Vec<u64>>,
+    /// For a caller that has no buffer of its own.
+    pub sorted: Vec<u64>,
 }
 
 impl Sorter {
-    /// Puts the columns in the order of `ids`, which are below `count`, and which it overwrites.
+    /// Puts the columns end to end in `sorted`, each in the order of `ids`. Those are below `count`,
+    /// and it overwrites them.
     pub fn sort<'a>(
         &mut self,
         ids: &mut [u32],
         count: usize,
         columns: impl ExactSizeIterator<Item = &'a [u64]>,
+        sorted: &mut Vec<u64>,
     ) {
         self.ends.clear();
         self.ends.resize(count, 0);
         place(ids, &mut self.ends);
-        self.sorted.resize(self.sorted.len().max(columns.len()), Vec::new());
-        for (sorted, column) in self.sorted.iter_mut().zip(columns) {
-            sorted.resize(sorted.len().max(ids.len()), 0);
-            scatter(ids, column, sorted);
+        sorted.resize(sorted.len().max(columns.len() * ids.len()), 0);
+        for (index, column) in columns.enumerate() {
+            scatter(ids, column, &mut sorted[index * ids.len()..]);
         }
     }
 

@@ -24,7 +24,7 @@ pub(super) fn check(state: &State, is_allowed: bool) -> Result<Option<Note>> {
 }
 
 fn difference(state: &State, set: &str, column: usize) -> Option<String> {
-    let absent = ModelState::new(&state.settings);
+    let absent = ModelState::new(&state.settings, 0);
     let of_name = |name| (name, state.find(set, Some(name)).map_or(&absent, |set| &set.models[column]));
     let models: Vec<_> = state.models_named().into_iter().map(of_name).collect();
     // The fullest, and of those the one that most others agree with.

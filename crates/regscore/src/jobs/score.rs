@@ -23,6 +23,7 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
     let hints: Vec<_> =
         scan.planned().program.conditions.iter().filter_map(|condition| condition.hint.clone()).collect();
 
+    let quantile_advice = scan.planned().quantile_advice.clone();
     let guessed_its_split = scan.planned().guessed_its_split();
 
     let mut search = scan.planned().search.as_ref().map(|plan| Search::new(options, observer, plan));
@@ -43,6 +44,10 @@ pub(crate) fn score(options: &ScoreOptions, observer: &dyn Observer) -> Result<O
         let message = format!("Passed over, with no bytes at all: {}.", describe(empty_files));
         notes.push(Note::new(NoteKind::EmptyFile, message));
     }
+    notes.extend(
+        quantile_advice
+            .map(|advice| Note::new(NoteKind::QuantileColumns, advice.spelled(report_options.spelling))),
+    );
     let outcome = conclude(state, &options.report, report_options, (notes, search), outputs)?;
     Ok(Outcome { bytes_read: scanned.bytes_read, rows_read: scanned.rows_read, ..outcome })
 }

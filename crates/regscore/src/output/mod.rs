@@ -9,6 +9,7 @@ mod json;
 mod markdown;
 mod numbers;
 mod plot;
+mod records;
 #[cfg(feature = "cli")]
 mod sandbox;
 mod terminal;
@@ -18,6 +19,7 @@ pub use self::csv::{csv, write_csv};
 pub use html::html;
 pub use json::{json, write_json};
 pub use markdown::markdown;
+pub use records::{FrameColumn, FrameValues, RecordKind, frame};
 #[cfg(feature = "cli")]
 pub(crate) use sandbox::sandbox;
 pub use terminal::table;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use regscore_core::sets::POOLED;
-use regscore_core::{Group, Model, Opt, Settings, say};
+use regscore_core::{Group, Message, Model, Opt, QuantileColumn, Settings, say};
 use regscore_io::{Columns, Error, Input, Kind, Meaning, ReadOptions, Result, probe};
 
 use super::catalog::Catalog;
@@ -15,6 +15,7 @@ use super::inputs::Part;
 use super::models::{self, Target};
 use super::names::may_name_models;
 use super::program::{ColumnId, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
+use super::quantiles::{self, Quantiles};
 use super::sets::{automatic_column, is_a_guess};
 use super::settled::Settled;
 use super::{condition, day_order};
@@ -50,6 +51,8 @@ pub(crate) struct Plan {
     pub segments_are_models: bool,
     /// Whether to take what shows that two models have the same rows.
     pub digests_rows: bool,
+    /// How to score the columns that look like quantiles, if the run scores none.
+    pub quantile_advice: Option<Message>,
     pub labels: Option<LabelPlan>,
     pub search: Option<SearchPlan>,
 }
@@ -166,7 +169,11 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     let model_key = model.and_then(ModelSource::column);
     let groups = groups::choose(options, &scope, &mut catalog)?;
     let taken = [&catalog.program.ids[..], &groups, named_split.as_slice(), model_key.as_slice()].concat();
-    let models = models::choose(options, own, labels, &mut catalog, (weight, &taken))?;
+    let quantiles = Quantiles::find(options, own)?;
+    let models = quantiles.choose_models(&options.predicted, &mut catalog, |predicted, catalog| {
+        models::choose([&options.actual, predicted], own, labels, catalog, (weight, &taken))
+    })?;
+    let quantiles = quantiles.assign(&models, &mut catalog)?;
     let by = options
         .by
         .iter()
@@ -210,7 +217,11 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     let search = match &options.search {
         Some(round) => {
             let program = &catalog.program;
-            let scored = models.iter().flat_map(|&(actual, predicted)| [actual, predicted]).chain(weight);
+            let scored = models
+                .iter()
+                .flat_map(|&(actual, predicted)| [actual, predicted])
+                .chain(weight)
+                .chain(quantiles.iter().map(|one| one.column));
             let numbers = scored.flat_map(|id| program.reads_behind(id)).map(|id| &program.number(id).name);
             let keys = program.ids.iter().chain(&split).chain(&model_key).map(|&id| &program.key(id).name);
             let taken = numbers.chain(keys).cloned().collect();
@@ -253,6 +264,10 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
                 .map(|&(actual, predicted)| Model { actual: name(actual), predicted: name(predicted) })
                 .collect(),
             weight: weight.map(name),
+            quantiles: quantiles
+                .iter()
+                .map(|one| QuantileColumn { model: one.model, column: name(one.column), level: one.level })
+                .collect(),
             filters: program.conditions.iter().map(|condition| condition.filter.clone()).collect(),
             by: by.iter().map(key_name).collect(),
             model_column: model.map(|model| model.column().as_ref().map_or("file".into(), key_name)),
@@ -261,7 +276,8 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
             show,
             ..options.extras.clone()
         },
-        targets: models::targets(&models),
+        targets: models::targets(&models, &quantiles),
+        quantile_advice: if quantiles.is_empty() { quantiles::advice(own) } else { None },
         weight,
         by,
         model,

@@ -18,6 +18,8 @@ mod models;
 mod names;
 mod program;
 mod proposal;
+mod quantile_names;
+mod quantiles;
 mod set_paths;
 mod sets;
 mod settled;

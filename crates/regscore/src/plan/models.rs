@@ -8,18 +8,31 @@ use super::expression::{Field, as_call};
 use super::guess::Guesser;
 use super::names::Role;
 use super::program::{KeyId, NumberId, Side};
-use crate::request::ScoreOptions;
+use super::quantiles::PlannedQuantile;
 
 /// The models of one actual, which are scored on the same rows.
 pub(crate) struct Target {
     pub actual: NumberId,
     /// Each model's place among all models, and its column.
     pub models: Vec<(usize, NumberId)>,
+    /// The columns of each of those models' quantiles, from the lowest level up.
+    pub quantiles: Vec<Vec<NumberId>>,
 }
 
-/// (actual, predicted) for each model. `taken` are the columns that have another part to play.
+impl Target {
+    pub fn places(&self) -> Vec<usize> {
+        self.models.iter().map(|&(model, _)| model).collect()
+    }
+
+    /// Each model's column, and then each one's quantiles.
+    pub fn predictions(&self) -> impl Iterator<Item = NumberId> + '_ {
+        self.models.iter().map(|&(_, id)| id).chain(self.quantiles.iter().flatten().copied())
+    }
+}
+
+/// (actual, predicted) for each model, from those that were `typed`. `taken` are the columns that have another part to play.
 pub(super) fn choose(
-    options: &ScoreOptions,
+    typed: [&[String]; 2],
     own: &Columns,
     labels: Option<&Columns>,
     catalog: &mut Catalog,
@@ -43,7 +56,7 @@ pub(super) fn choose(
         };
 
     // Patterns come last, so that they leave out the columns that are named outright.
-    let typed = [&options.actual, &options.predicted];
+
     let mut named: [Vec<NumberId>; 2] = Default::default();
     for (role, texts) in typed.into_iter().enumerate() {
         for text in texts.iter().filter(|text| pattern_in(text, homes[role].1).is_none()) {
@@ -115,13 +128,17 @@ pub(super) fn choose(
     Ok(models)
 }
 
-pub(super) fn targets(models: &[(NumberId, NumberId)]) -> Vec<Target> {
+pub(super) fn targets(models: &[(NumberId, NumberId)], quantiles: &[PlannedQuantile]) -> Vec<Target> {
     let mut targets: Vec<Target> = Vec::new();
     for (model, &(actual, predicted)) in models.iter().enumerate() {
-        match targets.iter_mut().find(|target| target.actual == actual) {
-            Some(target) => target.models.push((model, predicted)),
-            None => targets.push(Target { actual, models: vec![(model, predicted)] }),
+        let place = targets.iter().position(|target| target.actual == actual).unwrap_or(targets.len());
+        if place == targets.len() {
+            targets.push(Target { actual, models: Vec::new(), quantiles: Vec::new() });
         }
+        targets[place].models.push((model, predicted));
+        targets[place]
+            .quantiles
+            .push(quantiles.iter().filter(|one| one.model == model).map(|one| one.column).collect());
     }
     targets
 }

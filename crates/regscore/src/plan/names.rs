@@ -2,6 +2,8 @@
 
 use regscore_core::Opt;
 
+use super::quantile_names::QuantileName;
+
 /// A name's lower-case words: `rf_Train2.csv` and `rfTrain-2.csv` both hold `train`.
 pub(super) fn words(name: &str) -> Vec<String> {
     let mut words: Vec<String> = Vec::new();
@@ -103,16 +105,7 @@ pub(super) fn is_about_values(words: &[String]) -> bool {
 
 /// The level of a name such as `q90`, `p10`, `quantile_0.5` or `0.9`.
 pub(super) fn quantile_level(words: &[String]) -> Option<f64> {
-    let is_marker = |word: &String| is_among(word, "q p quantile percentile");
-    match words {
-        [.., zero, digits] if zero == "0" && (words.len() == 2 || is_marker(&words[words.len() - 3])) => {
-            format!("0.{digits}").parse().ok()
-        }
-        [.., marker, digits] if is_marker(marker) && digits.len() == 2 => {
-            digits.parse::<f64>().ok().map(|percent| percent / 100.0)
-        }
-        _ => None,
-    }
+    QuantileName::of(&words.join("_")).filter(|name| name.is_sure).map(|name| name.level)
 }
 
 /// Whether a column's values may be the names of models.

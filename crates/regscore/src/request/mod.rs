@@ -7,6 +7,6 @@ mod typed;
 
 pub(crate) use merge::MergeOptions;
 pub(crate) use report::ReportChoices;
-pub(crate) use score::{Guessed, Purpose, ScoreOptions, Split};
+pub(crate) use score::{Guessed, Purpose, QuantileOption, ScoreOptions, Split};
 pub use typed::Data;
 pub(crate) use typed::Request;

@@ -2,6 +2,7 @@ use std::num::NonZeroUsize;
 
 use regscore_core::gates::Gate;
 use regscore_core::metrics::{DEFAULT_METRICS, Loss};
+use regscore_core::wording::move_point;
 use regscore_core::{Opt, OptionalMetric, Settings, say};
 use regscore_io::{Error, Input, ReadOptions, Result};
 
@@ -10,7 +11,7 @@ use super::typed::{Data, Request, whole_number};
 use crate::search::Round;
 
 const MOST_WORST: usize = 1_000_000;
-/// Segments and bins are built up anew in each chunk, so with them there should be fewer chunks.
+/// Bins are built up anew in each chunk, so with them there should be fewer chunks.
 const LONG_CHUNK_FACTOR: usize = 4;
 
 /// What a scan reads and keeps.
@@ -25,6 +26,7 @@ pub(crate) struct ScoreOptions {
     pub actual: Vec<String>,
     /// Guessed if empty.
     pub predicted: Vec<String>,
+    pub quantiles: Vec<QuantileOption>,
     pub weight: Option<String>,
     pub conditions: Vec<String>,
     pub show: Vec<String>,
@@ -71,6 +73,28 @@ pub(crate) enum Split {
     Never,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum QuantileOption {
+    ByName,
+    /// With its level.
+    Column(String, f64),
+}
+
+impl QuantileOption {
+    fn parse(text: &str) -> Result<Self, String> {
+        if text.trim().eq_ignore_ascii_case("auto") {
+            return Ok(Self::ByName);
+        }
+        let (column, level) =
+            text.rsplit_once('=').ok_or("write a column and its level, as in q90=0.9, or auto")?;
+        let (digits, places) = level.trim().strip_suffix('%').map_or((level, 0), |digits| (digits, -2));
+        match digits.trim().parse().map(|number| move_point(number, places)) {
+            Ok(level) if level > 0.0 && level < 1.0 => Ok(Self::Column(column.trim().into(), level)),
+            _ => Err(format!("a level lies between 0 and 1, as 0.1 and 10% do, and {level} does not")),
+        }
+    }
+}
+
 impl Split {
     pub fn column(&self) -> Option<&String> {
         if let Self::Column(column) = self { Some(column) } else { None }
@@ -102,8 +126,7 @@ impl ScoreOptions {
         }
         let (by, conditions) = (request.texts(Opt::By), request.texts(Opt::Where));
         let search = request.has(Opt::Explain).then(|| Round::Survey(request.texts(Opt::Explain)));
-        let chunk_factor =
-            if residuals || !by.is_empty() || search.is_some() { LONG_CHUNK_FACTOR } else { 1 };
+        let chunk_factor = if residuals || search.is_some() { LONG_CHUNK_FACTOR } else { 1 };
         let usual = ReadOptions::default();
         let read = ReadOptions {
             delimiter: request.parse(Opt::Delimiter, ReadOptions::parse_delimiter)?,
@@ -134,6 +157,7 @@ impl ScoreOptions {
             labels: Data::inputs(request.data(Some(Opt::Labels)))?,
             actual: request.texts(Opt::Actual),
             predicted: request.texts(Opt::Predicted),
+            quantiles: request.parse_all(Opt::Quantile, QuantileOption::parse)?,
             weight: request.text(Opt::Weight),
             conditions,
             show: request.texts(Opt::Show),

@@ -65,7 +65,7 @@ pub(super) fn score(
     };
     let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
     let (mut state, digests, harvest) = total.finish(labels)?;
-    groupings.move_into(plan, &mut state);
+    groupings.move_into(plan, &mut state, &executor.workers)?;
     Ok((state, digests, harvest))
 }
 
@@ -166,7 +166,7 @@ impl<'a> Pass for Score<'a> {
 
     fn finish(&self, mut stages: Stages<'a>, batch: &Batch) -> Result<ChunkResult> {
         Ok(ChunkResult {
-            sets: stages.accumulate.finish(&stages.shaper.shape(batch))?,
+            sets: stages.accumulate.finish(&stages.shaper.shape(batch)),
             kinds_of_set: stages.sorter.kinds,
             unlabelled: stages.tally.map(Tally::finish).unwrap_or_default(),
             totals: stages.totals,

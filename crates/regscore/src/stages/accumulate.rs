@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use regscore_core::accumulators::{Actuals, DistinctKeys, row_digest};
-use regscore_core::kernels::all_positive;
+use regscore_core::kernels::{all_finite, all_positive};
 use regscore_core::wire::fingerprint::key_hash;
 use regscore_core::{Accumulator, Block, SetState};
 use regscore_io::{Key, Result};
@@ -45,7 +45,7 @@ struct ChunkSet<'p> {
     /// For each model, if there is a search.
     search: Vec<Option<Gathering<'p>>>,
     actuals: Actuals,
-    groups: ChunkGroupings,
+    groups: ChunkGroupings<'p>,
     group_keys: Vec<DistinctKeys>,
 }
 
@@ -135,7 +135,7 @@ impl<'p> Accumulate<'p> {
         {
             return Ok(());
         }
-        let predictions = target.models.iter().map(|&(_, id)| id);
+        let predictions = target.predictions();
         let usable =
             Scored::new(&plan.program, rows, (target.actual, plan.weight), predictions, self.skip_missing)
                 .usable(rows)?;
@@ -167,7 +167,8 @@ impl<'p> Accumulate<'p> {
             Share { listed: sparse.map(|picked| picked.list(share.count, &mut self.listed)), ..share };
         let mut columns: Vec<_> = columns_of(plan, target).map(|id| rows.numbers(id)).collect();
         share.pick_all(&mut columns, &mut self.numbers);
-        let weights = columns.get(1 + target.models.len()).copied();
+        let weights = plan.weight.and(columns.last().copied());
+        let mut quantiles = &columns[1 + target.models.len()..columns.len() - usize::from(weights.is_some())];
         // Those of other targets get no rows.
         let mut blocks = vec![Block::new(&[], &[]); plan.settings.models.len()];
         for (&(model, id), predicted) in target.models.iter().zip(&columns[1..]) {
@@ -176,7 +177,10 @@ impl<'p> Accumulate<'p> {
         }
         if is_checked {
             set.state.update(&blocks);
-        } else if !(weights.is_none_or(all_positive) && set.state.update_if_finite(&blocks)) {
+        } else if !(weights.is_none_or(all_positive)
+            && quantiles.iter().all(|column| all_finite(column))
+            && set.state.update_if_finite(&blocks))
+        {
             return false;
         }
 
@@ -184,8 +188,17 @@ impl<'p> Accumulate<'p> {
         let row_of = |index: usize| {
             share.picked.map_or(index, |picked| listed.get_or_init(|| picked.rows().collect())[index])
         };
-        for &(model, _) in &target.models {
-            set.state.models[model].worst.update(blocks[model], |index| describe(row_of(index)));
+        let mut hits = Vec::new();
+        for (&(model, _), own) in target.models.iter().zip(&target.quantiles) {
+            let (state, columns) =
+                (&mut set.state.models[model], quantiles.split_off(..own.len()).unwrap_or_default());
+            state.worst.update(blocks[model], |index| describe(row_of(index)));
+            hits.extend(
+                state
+                    .quantiles
+                    .as_mut()
+                    .map(|kept| (model, kept.update(blocks[model], columns, self.least_rows))),
+            );
         }
         if plan.compares_actuals && share.target == 0 {
             set.actuals.update(blocks[target.models[0].0]);
@@ -194,6 +207,11 @@ impl<'p> Accumulate<'p> {
             let hashes = share.pick(hashes, &mut self.picked_hashes);
             for &(model, _) in &target.models {
                 set.state.models[model].by_group[index].add_by_hash(blocks[model], hashes);
+            }
+            for (model, hits) in &hits {
+                if let Some(kept) = &mut set.state.models[*model].quantiles {
+                    kept.add_by_hash(index, hits, weights, hashes);
+                }
             }
             if let Some(keys) = set.group_keys.get_mut(index) {
                 // A missing value is no group that two sets could share.
@@ -235,7 +253,7 @@ impl<'p> Accumulate<'p> {
             keys[id] = share.pick(rows.words(KeyId(id)), buffer);
         }
 
-        self.groupings.take(&mut set.groups, share.target, &keys, &columns);
+        self.groupings.take(&mut set.groups, share.target, (rows, &keys), &columns);
         true
     }
 
@@ -262,20 +280,20 @@ impl<'p> Accumulate<'p> {
     }
 
     /// `rows` have the texts of every key that the chunk has had.
-    pub fn finish(self, rows: &Rows<'_>) -> Result<Vec<Accumulated>> {
+    pub fn finish(self, rows: &Rows<'_>) -> Vec<Accumulated> {
         let finish = |ChunkSet { state, search, actuals, groups, group_keys }: ChunkSet<'_>| {
-            let groups = self.groupings.finish_chunk(groups, &state.key(), rows)?;
+            let groups = self.groupings.finish_chunk(groups, &state.key(), rows);
             let finish = |(model, gathering): (usize, Option<Gathering<'_>>)| {
                 Some((model, gathering?.finish(self.plan.search.as_ref()?, rows)))
             };
             let gathered = search.into_iter().enumerate().filter_map(finish).collect();
-            Ok(Accumulated { state, actuals, groups, group_keys, gathered })
+            Accumulated { state, actuals, groups, group_keys, gathered }
         };
         self.sets.into_iter().map(finish).collect()
     }
 }
 
-/// The actual, each model's prediction, and then any weight.
+/// The actual, each model's prediction, their quantiles, and then any weight.
 fn columns_of<'a>(plan: &Plan, target: &'a Target) -> impl Iterator<Item = NumberId> + 'a {
-    std::iter::once(target.actual).chain(target.models.iter().map(|&(_, id)| id)).chain(plan.weight)
+    std::iter::once(target.actual).chain(target.predictions()).chain(plan.weight)
 }

@@ -10,6 +10,7 @@ use regscore_core::{SegmentSums, Segments};
 use regscore_io::{Error, Key, Result};
 
 use super::rows::Rows;
+use crate::exec::Workers;
 use crate::group::{ChunkGroups, GroupParts, Grouping, Overflow};
 use crate::plan::{KeyId, Plan};
 
@@ -30,22 +31,21 @@ struct ModelColumn {
 }
 
 /// Those of one set in one chunk, under way and then done.
-pub(super) struct ChunkGroupings {
-    segments: Vec<ChunkGroups<SegmentSums>>,
-    models: Vec<ChunkGroups<ByGroup<Actuals>>>,
+pub(super) struct ChunkGroupings<'a> {
+    segments: Vec<ChunkGroups<'a, SegmentSums>>,
+    models: Vec<ChunkGroups<'a, ByGroup<Actuals>>>,
 }
 
 pub(crate) struct GroupingParts {
     segments: Vec<GroupParts<SegmentSums>>,
-    models: Vec<Option<GroupParts<ByGroup<Actuals>>>>,
+    models: Vec<GroupParts<ByGroup<Actuals>>>,
 }
 
 impl Groupings {
     pub fn new(plan: &Plan) -> Self {
         let mut segments = Vec::new();
         if !plan.by.is_empty() {
-            let sums =
-                plan.targets.iter().map(|target| SegmentSums::new(target.models.len(), &plan.settings));
+            let sums = plan.targets.iter().map(|target| SegmentSums::new(&target.places(), &plan.settings));
             segments.extend(sums.map(|empty| Grouping::new(empty, plan.by.len(), MAX_SEGMENTS)));
         }
         let model_column = |&id| ModelColumn {
@@ -60,7 +60,7 @@ impl Groupings {
         self.by.contains(&id) || self.models.iter().any(|column| column.id == id)
     }
 
-    pub(super) fn start_chunk(&self) -> ChunkGroupings {
+    pub(super) fn start_chunk(&self) -> ChunkGroupings<'_> {
         ChunkGroupings {
             segments: self.segments.iter().map(Grouping::start_chunk).collect(),
             models: self.models.iter().map(|column| column.grouping.start_chunk()).collect(),
@@ -70,23 +70,25 @@ impl Groupings {
     /// `keys` are by id, and `numbers` are the target's columns as [`SegmentSums`] takes them.
     pub(super) fn take(
         &self,
-        chunk: &mut ChunkGroupings,
+        chunk: &mut ChunkGroupings<'_>,
         target: usize,
-        keys: &[&[Key]],
+        (rows, keys): (&Rows<'_>, &[&[Key]]),
         numbers: &[&[f64]],
     ) {
         if let Some(segments) = chunk.segments.get_mut(target) {
-            segments.take(&self.by.iter().map(|id| keys[id.0]).collect::<Vec<_>>(), numbers);
+            let (keys, texts): (Vec<_>, Vec<_>) =
+                self.by.iter().map(|&id| (keys[id.0], rows.keys(id))).unzip();
+            segments.take(&keys, &texts, numbers);
         }
         for (column, groups) in self.models.iter().zip(&mut chunk.models) {
             if target == 0 && !column.has_too_many.load(Relaxed) {
-                groups.take(&[keys[column.id.0]], &numbers[..1]);
-                column.unless_too_many(column.grouping.check(groups));
+                groups.take(&[keys[column.id.0]], &[rows.keys(column.id)], &numbers[..1]);
+                column.give_up_on(column.grouping.check(groups));
             }
         }
     }
 
-    pub(super) fn check(&self, chunk: &ChunkGroupings) -> Result<()> {
+    pub(super) fn check(&self, chunk: &ChunkGroupings<'_>) -> Result<()> {
         self.segments
             .iter()
             .zip(&chunk.segments)
@@ -95,30 +97,25 @@ impl Groupings {
 
     pub(super) fn finish_chunk(
         &self,
-        chunk: ChunkGroupings,
+        chunk: ChunkGroupings<'_>,
         set: &SetKey,
         rows: &Rows<'_>,
-    ) -> Result<GroupingParts> {
+    ) -> GroupingParts {
         let by: Vec<_> = self.by.iter().map(|&id| rows.keys(id)).collect();
-        let segments = self
-            .segments
-            .iter()
-            .zip(chunk.segments)
-            .map(|(grouping, groups)| grouping.finish_chunk(groups, set, &by));
-        let of_column = |(column, groups): (&ModelColumn, _)| {
-            column.unless_too_many(column.grouping.finish_chunk(groups, set, &[rows.keys(column.id)]))
-        };
-        Ok(GroupingParts {
-            segments: segments.collect::<Result<_, _>>().map_err(refusal)?,
-            models: self.models.iter().zip(chunk.models).map(of_column).collect(),
-        })
+        let models = self.models.iter().zip(chunk.models);
+        GroupingParts {
+            segments: chunk.segments.into_iter().map(|groups| groups.finish(set.clone(), &by)).collect(),
+            models: models
+                .map(|(column, groups)| groups.finish(set.clone(), &[rows.keys(column.id)]))
+                .collect(),
+        }
     }
 
     /// Call in chunk order.
     pub fn enqueue(&self, parts: GroupingParts) {
         self.segments.iter().zip(parts.segments).for_each(|(grouping, parts)| grouping.enqueue(parts));
         for (column, parts) in self.models.iter().zip(parts.models) {
-            if let Some(parts) = parts {
+            if !column.has_too_many.load(Relaxed) {
                 column.grouping.enqueue(parts);
             }
         }
@@ -126,15 +123,15 @@ impl Groupings {
 
     pub fn drain(&self) -> Result<()> {
         for column in &self.models {
-            column.unless_too_many(column.grouping.drain());
+            column.give_up_on(column.grouping.drain());
         }
         self.segments.iter().try_for_each(|grouping| grouping.drain().map_err(refusal))
     }
 
-    pub fn move_into(self, plan: &Plan, state: &mut State) {
+    pub fn move_into(self, plan: &Plan, state: &mut State, workers: &Workers) -> Result<()> {
         for (grouping, target) in self.segments.into_iter().zip(&plan.targets) {
-            let models: Vec<_> = target.models.iter().map(|&(model, _)| model).collect();
-            for (set, (keys, sums)) in grouping.into_sets() {
+            let models = target.places();
+            for (set, (keys, sums)) in grouping.into_sets(workers)?.map_err(refusal)? {
                 let (found, segments) = (Segments::from_parts(keys, sums), &mut state.set_of(set).segments);
                 if plan.targets.len() == 1 {
                     *segments = found;
@@ -144,7 +141,7 @@ impl Groupings {
             }
         }
         for column in self.models.into_iter().filter(|column| !column.has_too_many.load(Relaxed)) {
-            for (set, (keys, actuals)) in column.grouping.into_sets() {
+            for (set, (keys, actuals)) in column.grouping.into_sets(workers)?.unwrap_or_default() {
                 for (mut key, actuals) in keys.into_iter().zip(actuals.groups()) {
                     let Some(value) = key.remove(0) else { continue };
                     let column = plan.program.key(column.id).name.clone();
@@ -154,16 +151,16 @@ impl Groupings {
                 }
             }
         }
+        Ok(())
     }
 }
 
 impl ModelColumn {
     /// A chunk has too many values only if the whole scan has, so giving up does not depend on timing.
-    fn unless_too_many<T>(&self, outcome: Result<T, Overflow>) -> Option<T> {
+    fn give_up_on(&self, outcome: Result<(), Overflow>) {
         if outcome.is_err() {
             self.has_too_many.store(true, Relaxed);
         }
-        outcome.ok()
     }
 }
 

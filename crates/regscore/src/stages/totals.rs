@@ -2,7 +2,7 @@
 //! it would take R² to nearly 1.
 
 use fearless_simd::{Level, dispatch};
-use regscore_core::kernels::all_finite;
+use regscore_core::kernels::{all_finite, sum_of};
 use regscore_core::{Opt, say};
 use regscore_io::{Error, Result};
 
@@ -185,14 +185,4 @@ fn finite_sum(values: &[f64]) -> f64 {
         let plain = if all_finite(&values[..values.len().min(128)]) { sum_of(values, |value| value) } else { f64::NAN };
         if plain.is_finite() { plain } else { sum_of(values, |value| if value.abs() < f64::INFINITY { value } else { 0.0 }) }
     })
-}
-
-#[inline(always)]
-fn sum_of(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (blocks, rest) = values.as_chunks::<32>();
-    let mut sums = [0.0; 32];
-    for block in blocks {
-        sums.iter_mut().zip(block).for_each(|(sum, &value)| *sum += term(value));
-    }
-    sums.into_iter().chain(rest.iter().copied().map(term)).sum()
 }

@@ -87,3 +87,37 @@ fn segments_beyond_a_memory_limit_are_an_error() {
     let sandbox = Sandbox::of(&format!("id,y_true,y_pred\n{rows}"));
     sandbox.shell("ulimit -v 400000; $REGSCORE a.csv --by id -j 1").assert_refused(&["memory"]);
 }
+
+#[test]
+fn many_segments_across_chunks_and_sets() {
+    let (sandbox, mut rng) = (Sandbox::with(&[]), fastrand::Rng::with_seed(2));
+    let mut expected = std::collections::BTreeMap::new();
+    // The first part has few segments and the last has them in runs, so that every way to add up meets the others.
+    for (part, names) in [(0, 40), (1, 3000), (2, 3000), (3, 0)] {
+        let mut text = String::from("shop,size,split,y_true,y_pred\n");
+        for row in 0..30_000 {
+            let shop = if names == 0 { row / 100 } else { rng.u32(..names) };
+            let (set, size, error) = (["train", "test"][rng.usize(..2)], shop % 2, rng.u32(..9));
+            writeln!(text, "a long name {shop},{size},{set},{row},{}", row + error).unwrap();
+            let (rows, total) = expected.entry((set, format!("a long name {shop}"))).or_insert((0, 0));
+            (*rows, *total) = (*rows + 1, *total + error);
+        }
+        sandbox.write(&format!("d/{part}.csv"), text);
+    }
+    let run = |threads| sandbox.report(&format!("d --by shop --by size --no-split --by split -j {threads}"));
+    let report = run(1);
+    assert!(report == run(3));
+    let segments = report["results"][0]["segments"].as_array().unwrap();
+    assert_eq!(segments.len(), expected.len());
+    for segment in segments {
+        let key = |column: &str| segment["by"][column].as_str().unwrap();
+        let (rows, total) = expected[&(key("split"), key("shop").to_string())];
+        assert_eq!(segment["rows"], rows);
+        assert!(
+            (segment["metrics"]["mae"].as_f64().unwrap() * f64::from(rows) - f64::from(total)).abs() < 1e-9
+        );
+    }
+    let of_sets = sandbox.report("d --by shop");
+    let counted = |set: usize| of_sets["results"][set]["segments"].as_array().unwrap().len();
+    assert_eq!(counted(0) + counted(1), expected.len());
+}

@@ -13,6 +13,7 @@ mod mutant_states;
 mod outputs;
 mod pages;
 mod pooling;
+mod quantiles;
 mod ranking;
 mod rows;
 mod sandbox;

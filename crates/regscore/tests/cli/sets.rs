@@ -198,7 +198,7 @@ fn a_column_of_sets_may_start_far_down() {
     };
     for column in ["set", "Dataset"] {
         let late = file(column, "1,2,train\n1,4,test\n");
-        assert_eq!(sets(&late, "a.csv"), json!([["train", 1.0], ["(null)", 2.0], ["test", 3.0]]));
+        assert_eq!(sets(&late, "a.csv"), json!([["train", 1.0], ["test", 3.0], ["(null)", 2.0]]));
         assert_eq!(sets(&file(column, "1,2,tea\n1,4,chess\n"), "a.csv"), pooled());
     }
 }

@@ -1,9 +1,9 @@
 //! The table of metrics, their intervals, and the small print under them.
 
 use regscore_core::metrics::Direction;
-use regscore_core::report::{Measurement, SetResult};
+use regscore_core::report::{Measurement, SetResult, TargetMean};
 use regscore_core::wording::{count, counted, in_unit, times};
-use regscore_core::{Filtered, Report, Undefined};
+use regscore_core::{Filtered, Metric, Report, Undefined};
 
 use super::conclusions::verdict_tone;
 use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
@@ -32,6 +32,7 @@ pub(super) fn elements(report: &Report, names: &Names, limits: Limits, is_brief:
         elements.extend(layout(report, names, &lines(&report.results)).within(limits));
         elements.extend(intervals(report, names).within(limits));
     }
+    elements.extend(target_means(report, names).within(limits));
     elements.push(if is_brief { sizes(report, limits) } else { sources(report) });
     elements.extend(filters(report));
     elements.extend(report.unmatched.filter(|ids| ids.predictions > 0 || ids.labels > 0).map(|ids| {
@@ -43,7 +44,9 @@ pub(super) fn elements(report: &Report, names: &Names, limits: Limits, is_brief:
         return elements;
     }
     if report.results.iter().flat_map(|result| &result.measurements).any(|measured| measured.approximate) {
-        elements.push(Element::remark("A value marked ≈ is within 0.2% of the exact one."));
+        elements.push(Element::remark(
+            "A value marked ≈ comes from a sketch of the rows, and is good to about three digits.",
+        ));
     }
     elements.extend(undefined(report, names));
     elements
@@ -163,6 +166,32 @@ fn intervals(report: &Report, names: &Names) -> Table {
     };
     let known = report.results.iter().filter(|result| headline(result).any(|m| m.interval.is_some()));
     Table { columns, rows: known.map(row).collect() }
+}
+
+fn target_means(report: &Report, names: &Names) -> Table {
+    let means = report.target_means();
+    let is_shown = |metric: &Metric| {
+        HEADLINE_METRICS.contains(&&*metric.key)
+            || report.settings.metrics.iter().any(|optional| optional.metric == *metric)
+    };
+    let mut columns = vec![Heading::text(&format!("Mean of {} targets", report.settings.targets().len()))];
+    let first = means.iter().take(1).flat_map(|mean| &mean.metrics);
+    columns.extend(
+        first.filter(|(metric, _)| is_shown(metric)).map(|(metric, _)| Heading::numbers(&metric.label)),
+    );
+    let row = |mean: &TargetMean| {
+        let has_rivals = means.len() > report.sets().count();
+        let label = match (has_rivals, names.several_sets) {
+            (false, _) => Names::short(&mean.set),
+            (true, false) => listed(&mean.predicted, 2),
+            (true, true) => format!("{}, {}", Names::short(&mean.set), listed(&mean.predicted, 2)),
+        };
+        let values = mean.metrics.iter().filter(|(metric, _)| is_shown(metric));
+        let texts =
+            values.map(|(metric, value)| value.map_or(UNDEFINED.into(), |value| in_unit(value, metric.unit)));
+        [label].into_iter().chain(texts).map(Cell::new).collect()
+    };
+    Table { columns, rows: means.iter().map(row).collect() }
 }
 
 /// In place of the table of metrics.

@@ -6,6 +6,7 @@ mod details;
 mod gates;
 mod metrics;
 mod names;
+mod quantiles;
 mod ranking;
 mod segments;
 mod slices;
@@ -34,6 +35,7 @@ pub(super) enum Topic {
     Verdict,
     Gates,
     Metrics,
+    Quantiles,
     Comparisons,
     Findings,
     Notes,
@@ -120,6 +122,7 @@ pub(super) fn sections(report: &Report, limits: Limits) -> Vec<Section> {
             if is_brief { "Data" } else { "Metrics" },
             metrics::elements(report, &names, limits, is_brief),
         ),
+        Section::new(Topic::Quantiles, "Quantiles", quantiles::elements(report, &names, limits)),
         Section::new(Topic::Findings, "Findings", conclusions::findings(report, &names, is_brief)),
         Section::new(Topic::Notes, "Notes", conclusions::notes(report, is_brief)),
         Section::new(

@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use regscore_core::SegmentKey;
-use regscore_core::report::{Measurement, Segment, SegmentAverage, SetResult, sort_keys};
-use regscore_core::wording::{count, counted, in_unit, listed};
+use regscore_core::report::{Measurement, QuantileMeasure, Segment, SegmentAverage, SetResult, sort_keys};
+use regscore_core::wording::{count, counted, in_unit, level_percent, listed};
 use regscore_core::{Opt, Report, ReportOptions};
 
 use super::details::{for_each, shown};
@@ -106,10 +106,10 @@ fn in_order(report: &Report, results: &[&SetResult], order: &[&SegmentKey]) -> T
 
     for (result, segments) in results.iter().zip(&by_key) {
         let measurements = metrics(report, result, &["rmse", "mae", "r2"]);
-        let headings = headings(&measurements, is_alone);
+        let headings = headings(result, &measurements, is_alone);
         for (row, key) in table.rows.iter_mut().zip(&keys) {
             row.extend(segments.get(*key).map_or(vec![Cell::new(""); headings.len()], |segment| {
-                cells(segment, &measurements, is_alone)
+                cells(result, segment, &measurements, is_alone)
             }));
         }
         let group = if is_alone { String::new() } else { Names::short(&result.set) };
@@ -121,6 +121,10 @@ fn in_order(report: &Report, results: &[&SetResult], order: &[&SegmentKey]) -> T
                     .iter()
                     .map(|measured| Cell::new(&mean_and_sd(measured)[index]).toned(Tone::Strong)),
             );
+            for (_, measure) in coverages(result) {
+                let SegmentAverage { mean, sd, .. } = measure.average_over(result);
+                row.push(Cell::new([mean, sd][index].map_or(UNDEFINED.into(), share)).toned(Tone::Strong));
+            }
             row.resize(table.columns.len(), Cell::new(""));
         }
     }
@@ -137,9 +141,10 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
     let by = measurements.iter().find(|measured| measured.metric.label == *rank).unwrap_or(&measurements[0]);
     let (ranked, too_small) = result.ranked_segments(min_rows, by);
     let mut columns = vec![Heading::text(&report.settings.by.join(", "))];
-    columns.extend(headings(&measurements, true));
-    let row =
-        |segment: &&Segment| [vec![key_cell(&segment.key)], cells(segment, &measurements, true)].concat();
+    columns.extend(headings(result, &measurements, true));
+    let row = |segment: &&Segment| {
+        [vec![key_cell(&segment.key)], cells(result, segment, &measurements, true)].concat()
+    };
     let mut elements =
         Table { columns, rows: ranked.iter().take(MOST_RANKED).map(row).collect() }.within(limits);
 
@@ -187,18 +192,40 @@ fn key_cell(key: &SegmentKey) -> Cell {
     Cell::new(key.iter().map(|value| Names::short(shown(value))).collect::<Vec<_>>().join(", "))
 }
 
-fn headings(measurements: &[&Measurement], with_share_and_bias: bool) -> Vec<Heading> {
-    let mut labels = vec!["Rows"];
+/// Those of its two widest intervals, each with its heading.
+fn coverages(result: &SetResult) -> Vec<(String, QuantileMeasure)> {
+    let widest = result.quantiles.iter().flat_map(|scores| scores.intervals.iter().rev().take(2).rev());
+    widest
+        .map(|scores| {
+            (format!("In {}%", level_percent(scores.level)), QuantileMeasure::Coverage(scores.level))
+        })
+        .collect()
+}
+
+fn headings(result: &SetResult, measurements: &[&Measurement], with_share_and_bias: bool) -> Vec<Heading> {
+    let (mut labels, coverages) = (vec!["Rows"], coverages(result));
     labels.extend(measurements.iter().map(|measured| &*measured.metric.label));
+    labels.extend(coverages.iter().map(|(heading, _)| &**heading));
     if with_share_and_bias {
         labels.extend(["Share", "Bias"]);
     }
     labels.into_iter().map(Heading::numbers).collect()
 }
 
-fn cells(segment: &Segment, measurements: &[&Measurement], with_share_and_bias: bool) -> Vec<Cell> {
+fn cells(
+    result: &SetResult,
+    segment: &Segment,
+    measurements: &[&Measurement],
+    with_share_and_bias: bool,
+) -> Vec<Cell> {
     let mut texts = vec![count(segment.moments.rows())];
     texts.extend(measurements.iter().map(|measured| in_unit_of(measured, measured.in_segment(segment).ok())));
+    let scores = result.quantiles_in(segment);
+    texts.extend(
+        coverages(result)
+            .iter()
+            .map(|(_, measure)| measure.read(scores.as_ref()).map_or(UNDEFINED.into(), share)),
+    );
     if with_share_and_bias {
         texts.push(segment.error_share.map_or(UNDEFINED.into(), share));
         let [bias, rmse] =

@@ -1,6 +1,7 @@
 //! One page that needs no network and no script.
 
 mod bars;
+mod calibration;
 mod density;
 mod figure;
 mod residuals;
@@ -184,7 +185,9 @@ fn galleries(report: &Report, names: &Names, sets: &[&[SetResult]], models: &[us
             let suffix = names
                 .several_models
                 .then(|| format!(" for {}", names.model(&named[model].actual, &named[model].predicted)));
-            let figures = densities.by_ref().take(sets.len()).chain(others).collect();
+            let calibration = calibration::figure(&sets.iter().map(|set| &set[model]).collect::<Vec<_>>());
+            let figures =
+                calibration.into_iter().chain(densities.by_ref().take(sets.len())).chain(others).collect();
             galleries.push(Gallery { title: format!("Plots{}", suffix.unwrap_or_default()), figures });
         }
     }

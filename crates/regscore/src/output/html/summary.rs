@@ -4,7 +4,7 @@ use regscore_core::Report;
 use regscore_core::diagnostics::{AgainstBest, Standing, VerdictKind};
 use regscore_core::report::{SetResult, SliceKind};
 use regscore_core::sets::POOLED;
-use regscore_core::wording::{counted, listed, percent, significant};
+use regscore_core::wording::{counted, level_percent, listed, percent, significant};
 
 use crate::output::document::{Names, shown};
 use crate::output::text::excerpt;
@@ -34,7 +34,7 @@ pub(super) fn sentences(report: &Report, names: &Names) -> Vec<String> {
         .weakest_slice()
         .or_else(|| summary.weakest_segment())
         .or_else(|| summary.weakest_predictions());
-    [Some(summary.distance()), standing, weakest]
+    [Some(summary.distance()), summary.coverage(), standing, weakest]
         .into_iter()
         .flatten()
         .map(|text| excerpt(&text, LONGEST_SENTENCE))
@@ -83,6 +83,16 @@ impl Summary<'_> {
             }
         }
         text + "."
+    }
+
+    fn coverage(&self) -> Option<String> {
+        let widest = self.result.quantiles.as_ref()?.intervals.last()?;
+        Some(format!(
+            "Its {}% interval is {} wide on average, and holds {} of the actual values.",
+            level_percent(widest.level),
+            self.amount(widest.width),
+            percent(widest.coverage, 3)
+        ))
     }
 
     fn against_baseline(&self) -> Option<String> {
