@@ -1,11 +1,15 @@
 //! The sums behind a model's predicted quantiles. Each is the total of a [`Term`] over the rows.
 
+use std::ops::Range;
+
 use fearless_simd::{Level, dispatch};
 
 use super::{Accumulator, Clusters, Move, Run, Stretches, Summary};
 use crate::Block;
-use crate::block::KERNEL_ROWS;
+
 use crate::kernels::sum_of;
+
+const PIECE_ROWS: usize = 512;
 
 /// A number for each row. Quantiles go by their places, from the lowest level up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,30 +56,61 @@ pub struct Hits(Vec<Vec<f64>>);
 
 impl Term {
     #[inline(always)]
-    fn fill(self, levels: &[f64], actual: &[f64], columns: &[&[f64]], out: &mut [f64]) {
+    fn weighted<'a>(
+        self,
+        levels: &[f64],
+        (block, columns): (Block<'_>, &[&[f64]]),
+        rows: Range<usize>,
+        out: &'a mut [f64],
+    ) -> &'a [f64] {
+        let out = &mut out[..rows.len()];
+        self.fill(levels, block.actual, columns, rows.start, out);
+        if let Some(weights) = block.weights.filter(|_| self != Self::Crossed) {
+            out.iter_mut().zip(&weights[rows]).for_each(|(value, weight)| *value *= weight);
+        }
+        out
+    }
+
+    /// Its values from the row `start` on.
+    #[inline(always)]
+    fn fill(self, levels: &[f64], actual: &[f64], columns: &[&[f64]], start: usize, out: &mut [f64]) {
+        let (actual, column) = (&actual[start..], |at: usize| &columns[at][start..]);
         match self {
             Self::Pinball(at) => {
                 let level = levels[at];
-                pair_up(actual, columns[at], out, |y, q| (y - q) * if y >= q { level } else { level - 1.0 });
+                pair_up(actual, column(at), out, |y, q| (y - q) * if y >= q { level } else { level - 1.0 });
             }
-            Self::Below(at) => pair_up(actual, columns[at], out, |y, q| f64::from(y <= q)),
-            Self::Width(low, high) => pair_up(columns[low], columns[high], out, |low, high| high - low),
+            Self::Below(at) => pair_up(actual, column(at), out, |y, q| f64::from(y <= q)),
+            Self::Width(low, high) => pair_up(column(low), column(high), out, |low, high| high - low),
             Self::Covered(low, high) => {
                 for ((out, y), (low, high)) in
-                    out.iter_mut().zip(actual).zip(columns[low].iter().zip(columns[high]))
+                    out.iter_mut().zip(actual).zip(column(low).iter().zip(column(high)))
                 {
                     *out = f64::from((low <= y) & (y <= high));
                 }
             }
             Self::Crossed => {
                 out.fill(0.0);
-                for pair in columns.windows(2) {
-                    for (out, (low, high)) in out.iter_mut().zip(pair[0].iter().zip(pair[1])) {
+                for at in 1..columns.len() {
+                    for (out, (low, high)) in out.iter_mut().zip(column(at - 1).iter().zip(column(at))) {
                         *out = if low > high { 1.0 } else { *out };
                     }
                 }
             }
         }
+    }
+}
+
+fn pieces(rows: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    rows.clone().step_by(PIECE_ROWS).map(move |start| start..rows.end.min(start + PIECE_ROWS))
+}
+
+/// Adds each row's values of `N` terms, as one vector, where its group's totals start.
+#[inline(always)]
+fn scatter<const N: usize>(starts: &[usize], values: &[[f64; PIECE_ROWS]; 4], totals: &mut [f64]) {
+    for (&start, row) in starts.iter().zip(0..PIECE_ROWS) {
+        let totals: &mut [f64; N] = totals[start..].first_chunk_mut().expect("a group has every term");
+        *totals = std::array::from_fn(|term| totals[term] + values[term][row]);
     }
 }
 
@@ -121,31 +156,6 @@ impl QuantileSums {
         self.totals.resize(groups * self.terms.len(), 0.0);
     }
 
-    /// Calls `take` with the first row of each piece of `rows`, the totals from one term's on, and that
-    /// term's weighted values there.
-    #[inline(always)]
-    fn for_each_term(
-        &mut self,
-        rows: std::ops::Range<usize>,
-        (block, columns): (Block<'_>, &[&[f64]]),
-        mut take: impl FnMut(usize, &mut [f64], &[f64]),
-    ) {
-        let (mut values, mut pieces) = ([0.0; KERNEL_ROWS], Vec::with_capacity(columns.len()));
-        for start in rows.clone().step_by(KERNEL_ROWS) {
-            let rows = start..rows.end.min(start + KERNEL_ROWS);
-            let (piece, values) = (block.slice(rows.clone()), &mut values[..rows.len()]);
-            pieces.clear();
-            pieces.extend(columns.iter().map(|column| &column[rows.clone()]));
-            for (place, &term) in self.terms.iter().enumerate() {
-                term.fill(&self.levels, piece.actual, &pieces, values);
-                if let Some(weights) = piece.weights.filter(|_| term != Term::Crossed) {
-                    values.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight);
-                }
-                take(start, &mut self.totals[place..], values);
-            }
-        }
-    }
-
     /// `columns` are the quantiles of the block's rows.
     pub(crate) fn update_runs(
         &mut self,
@@ -154,17 +164,40 @@ impl QuantileSums {
         columns: &[&[f64]],
     ) {
         let stride @ 1.. = self.terms.len() else { return };
+        let mut values = [0.0; PIECE_ROWS];
         dispatch!(Level::new(), _ => for Run { group, rows } in runs {
-            self.for_each_term(rows, (block, columns), #[inline(always)] |_, totals, values| totals[group * stride] += sum_of(values, |value| value));
+            for piece in pieces(rows) {
+                for (term, total) in self.terms.iter().zip(&mut self.totals[group * stride..]) {
+                    *total += sum_of(term.weighted(&self.levels, (block, columns), piece.clone(), &mut values), |value| value);
+                }
+            }
         });
     }
 
     /// Adds each row to the group of its id.
     pub(crate) fn update_rows(&mut self, ids: &[u32], block: Block<'_>, columns: &[&[f64]]) {
         let stride @ 1.. = self.terms.len() else { return };
-        dispatch!(Level::new(), _ => self.for_each_term(0..block.len(), (block, columns), #[inline(always)] |start, totals, values| {
-            ids[start..].iter().zip(values).for_each(|(&id, value)| totals[id as usize * stride] += value);
-        }));
+        let (mut values, mut starts) = ([[0.0; PIECE_ROWS]; 4], [0; PIECE_ROWS]);
+        dispatch!(Level::new(), _ => for piece in pieces(0..block.len()) {
+            let starts = &mut starts[..piece.len()];
+            starts.iter_mut().zip(&ids[piece.clone()]).for_each(|(start, &id)| *start = id as usize * stride);
+            let mut place = 0;
+            while place < stride {
+                let count = 1 << (stride - place).min(4).ilog2();
+                for (term, values) in self.terms[place..place + count].iter().zip(&mut values) {
+                    term.weighted(&self.levels, (block, columns), piece.clone(), values);
+                }
+                let totals = &mut self.totals[place..];
+                match count {
+                    4 => scatter::<4>(starts, &values, totals),
+                    2 => scatter::<2>(starts, &values, totals),
+                    // Quantiles seldom cross.
+                    _ if sum_of(&values[0][..starts.len()], |value| value) == 0.0 => {}
+                    _ => scatter::<1>(starts, &values, totals),
+                }
+                place += count;
+            }
+        });
     }
 
     pub(crate) fn merge(&mut self, moves: &[Move], other: &Self) {
@@ -192,7 +225,7 @@ impl QuantileState {
         let mut all_hits = Vec::new();
         for (term, share) in self.sums.checked().into_iter().zip(&mut self.shares) {
             let mut hits = vec![0.0; block.len()];
-            dispatch!(Level::new(), _ => term.fill(&self.sums.levels, block.actual, columns, &mut hits));
+            dispatch!(Level::new(), _ => term.fill(&self.sums.levels, block.actual, columns, 0, &mut hits));
             let of_hits = Block::new(&hits, &hits).weighted(block.weights);
             for (run, is_new) in Stretches::cut(of_hits, share.summary.moments.rows(), least_rows) {
                 let summary = Summary::of(run);

@@ -126,7 +126,7 @@ impl<T: Pod> FlatColumn<T> {
             Values::Coded(codes) => {
                 // Few enough at a time that the codes stay in the first-level cache.
                 for out in out.chunks_mut(2048) {
-                    self.dictionary.look_up(codes.take(out.len(), &mut self.codes)?, out, plain)?;
+                    self.dictionary.look_up(codes, &mut self.codes, out, plain)?;
                 }
             }
         }

@@ -3,6 +3,7 @@
 
 use bytemuck::Pod;
 
+use super::hybrid::Codes;
 use super::plain::{DecodePlain, PageParts};
 use crate::{Error, Result};
 
@@ -20,7 +21,24 @@ impl<T: Pod> Dictionary<T> {
         Self { entries, width, in_turn: Some((page.clone(), page, 0)), values: Vec::new() }
     }
 
-    pub fn look_up(&mut self, codes: &[u32], out: &mut [T], plain: &mut DecodePlain<'_, T>) -> Result<()> {
+    /// Fills `out` from the next codes. `buffer` is for those.
+    pub fn look_up(
+        &mut self,
+        codes: &mut Codes,
+        buffer: &mut Vec<u32>,
+        out: &mut [T],
+        plain: &mut DecodePlain<'_, T>,
+    ) -> Result<()> {
+        // Only a large dictionary is worth the look.
+        if let Some((_, rest, next)) = &mut self.in_turn
+            && self.entries >= 1 << 12
+            && *next + out.len() <= self.entries
+            && codes.skip_if_counting(*next, out.len())
+        {
+            *next += out.len();
+            return rest.decode(out, self.width, plain);
+        }
+        let codes = codes.take(out.len(), buffer)?;
         if let Some((_, rest, next)) = &mut self.in_turn {
             let strays = codes
                 .iter()

@@ -1,5 +1,7 @@
 //! Parquet's hybrid of run lengths and bit packing, in which it stores nulls and dictionary codes.
 
+use std::sync::OnceLock;
+
 use bytes::Bytes;
 use fearless_simd::{Bytes as _, Level, dispatch, prelude::*, u8x16, u8x32, u32x8};
 
@@ -68,6 +70,21 @@ pub(super) fn decode_presence(mut bytes: &[u8], rows: usize, bitmap: &mut Vec<u6
     Ok(false)
 }
 
+/// For each width up to that of the usual dictionary: every code in order, packed.
+static COUNTING: [OnceLock<Vec<u8>>; 18] = [const { OnceLock::new() }; 18];
+
+fn packed_count(width: usize) -> Vec<u8> {
+    let (mut bytes, mut word, mut bits) = (Vec::with_capacity((width << width) / 8), 0u64, 0);
+    for code in 0..1 << width {
+        (word, bits) = (word | code << bits, bits + width);
+        if bits >= 32 {
+            bytes.extend((word as u32).to_le_bytes());
+            (word, bits) = (word >> 32, bits - 32);
+        }
+    }
+    bytes
+}
+
 /// The dictionary codes of one page.
 #[derive(Default)]
 pub(super) struct Codes {
@@ -89,6 +106,35 @@ impl Codes {
             return Err(Error::damaged("dictionary codes are wider than 32 bits"));
         }
         Ok(Self { at: bytes.len().min(1), bytes, width, ..Self::default() })
+    }
+
+    /// Passes over the next `count` codes if they count up from `first`, which it tells from their
+    /// bytes without unpacking them. It may say no where they do.
+    pub fn skip_if_counting(&mut self, first: usize, count: usize) -> bool {
+        let is_aligned = self.ahead.is_empty() && self.repeats == 0 && (first | count).is_multiple_of(8);
+        let Some(counting) = COUNTING.get(self.width).filter(|_| is_aligned && count >= 512) else {
+            return false;
+        };
+        let (mut rest, mut groups, width) = (&self.bytes[self.at..], self.groups, self.width);
+        let counting = counting.get_or_init(|| packed_count(width));
+        let Some(mut wanted) =
+            counting.get(first / 8 * width..(first + count) / 8 * width).filter(|_| width > 0)
+        else {
+            return false;
+        };
+        while !wanted.is_empty() {
+            if groups == 0 {
+                let Some((header, used)) = varint(rest).filter(|(header, _)| header & 1 == 1) else {
+                    return false;
+                };
+                (groups, rest) = ((header / 2) as usize, &rest[used..]);
+            }
+            let here = groups.min(wanted.len() / width);
+            let Some(after) = rest.strip_prefix(&wanted[..here * width]) else { return false };
+            (rest, wanted, groups) = (after, &wanted[here * width..], groups - here);
+        }
+        (self.at, self.groups) = (self.bytes.len() - rest.len(), groups);
+        true
     }
 
     /// The next `count` codes, in a buffer that is the same from call to call.
