@@ -2,12 +2,12 @@
 # Runs the Rust tests, then the Python tests on a debug build in ./.venv. Needs Rust and Python 3.11+.
 #
 #   ./test.sh          the usual tests
-#   ./test.sh --all    also the polars feature, Spark (needs Java 17) and the page (needs Chromium)
+#   ./test.sh --all    also the polars feature, Spark (needs Java 17), the page (Chromium) and S3 (SeaweedFS)
 set -eu
 cd "$(dirname "$0")"
 
 case "$*" in
-    "") features="" group=test markers="not spark and not browser" ;;
+    "") features="" group=test markers="not spark and not browser and not servers" ;;
     --all) features=regscore/polars group=all markers="" ;;
     *) echo "usage: ./test.sh [--all]" >&2; exit 2 ;;
 esac

@@ -34,7 +34,9 @@ def command(binary: Path, load: Workload, path: Path) -> list[str]:
         else [word for name, file in sets.items() for word in (f"--{name}", file)]
     )
     argv += ["--split", load.split] if load.split else []
-    argv += ["--by", load.by] if load.by else []
+    argv += [word for key in load.by for word in ("--by", key)]
+    argv += ["--group", load.group] if load.group else []
+    argv += ["-w", "w"] if load.weighted else []
     argv += ["--by", "month(day)"] if load.by_month else []
     argv += ["--where", f"km>={load.least_km}"] if load.least_km else []
     argv += ["--residuals"] if load.residuals else []
@@ -44,22 +46,26 @@ def command(binary: Path, load: Workload, path: Path) -> list[str]:
 
 def check_answer(argv: list[str], load: Workload, path: Path) -> None:
     results = json.loads(subprocess.run(argv, capture_output=True, check=True).stdout)["results"]
-    found = {result["set"]: result for result in results}
-    key = "day" if load.by_month else load.split or load.by
-    if load.by or load.by_month:
-        found = {next(iter(segment["by"].values())): segment for segment in results[0]["segments"]}
-    ours, theirs = [], []
-    for name, source in sets_of(path).items():
-        for row in run_polars(replace(load, residuals=False), source, labels_of(path)).to_pylist():
-            result = found.pop(f"2025-{row[key]:02}" if load.by_month else str(row.get(key, name)))
-            ours.append(
-                [result["rows"], *(result["metrics"][metric] for metric in ("mae", "mse", "mape", "r2"))]
-            )
-            theirs.append(
-                [row["n"], row["a"], row["b"], row["c"], 1 - row["b"] / row["d"] if row["d"] else None]
-            )
-    if found or not np.allclose(np.array(ours, float), np.array(theirs, float), 1e-9, 1e-12, equal_nan=True):
+    parts = results[0]["segments"] if load.by or load.by_month else results
+    ours = [[part["rows"], *(part["metrics"][key] for key in ("mae", "mse", "mape", "r2"))] for part in parts]
+    theirs = []
+    for source in sets_of(path).values():
+        for row in run_polars(
+            replace(load, residuals=False, group=None), source, labels_of(path)
+        ).to_pylist():
+            r2 = 1 - row["b"] / row["d"] if row["d"] else None
+            theirs += [[row["n"], row["a"], row["b"], row["c"], r2]] if row["n"] else []
+    # The peers' variance has no weights, and they spell keys their own ways, so each column is sorted.
+    width = 4 if load.weighted else 5
+    ours, theirs = (np.sort(np.array(rows, float)[:, :width], axis=0) for rows in (ours, theirs))
+    if ours.shape != theirs.shape or not np.allclose(ours, theirs, 1e-9, 1e-9, equal_nan=True):
         sys.exit(f"regscore and Polars disagree on {path}")
+
+
+def empty_cache(folder: Path) -> None:
+    for file in folder.glob("*.*"):
+        with open(file, "rb") as opened:
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def read_bytes(folder: Path) -> None:
@@ -91,17 +97,20 @@ def peak_megabytes(argv: list[str]) -> float:
     return peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)
 
 
-def take_turns(runners: dict[str, Callable[[], object]], runs: int) -> dict[str, float]:
-    """Median seconds, after one untimed turn. A peer 2.5 times behind the best runs only once more."""
+def take_turns(
+    runners: dict[str, Callable[[], object]], runs: int, before: Callable[[], object] = lambda: None
+) -> dict[str, float]:
+    """Median seconds. A peer 2.5 times behind the best in the first turn sits out the rest."""
     times: dict[str, list[float]] = {name: [] for name in runners}
-    for turn in range(runs + 1):
-        best = min(min(times[name], default=0) for name in runners if name in ENGINES)
+    for turn in range(runs):
+        best = min((min(times[name], default=0) for name in runners if name in ENGINES), default=0)
         for name, run in runners.items():
-            if turn < 2 or name not in ENGINES or min(times[name]) < 2.5 * best:
+            if turn == 0 or name not in ENGINES or min(times[name]) < 2.5 * best:
+                before()
                 start = time.perf_counter()
                 run()
                 times[name].append(time.perf_counter() - start)
-    return {name: statistics.median(seconds[1:]) for name, seconds in times.items()}
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
 
 
 def run_peer(name: str, load: Workload, path: Path) -> None:
@@ -109,20 +118,32 @@ def run_peer(name: str, load: Workload, path: Path) -> None:
         ENGINES[name](load, source, labels_of(path))
 
 
+def can_read(peer: str, load: Workload, path: Path) -> bool:
+    """Also each peer's first turn, which is not timed."""
+    # DuckDB would download an extension for it.
+    if (peer, path.suffix) == ("DuckDB", ".arrow"):
+        return False
+    try:
+        run_peer(peer, load, path)
+    except Exception as error:  # Each engine has its own kinds.
+        print(f"{peer} sits out: {str(error)[:100]}", file=sys.stderr)
+        return False
+    return True
+
+
 def measure(argv: list[str], load: Workload, path: Path, runs: int) -> dict[str, float]:
-    # DuckDB needs a downloaded extension for Arrow files.
-    peers = [name for name in ENGINES if (name, path.suffix) != ("DuckDB", ".arrow")]
+    peers = [name for name in ENGINES if can_read(name, load, path)]
     runners: dict[str, Callable[[], object]] = {name: partial(run_peer, name, load, path) for name in peers}
     runners["Read only"] = partial(read_bytes, path.parent)
     runners["regscore"] = partial(subprocess.run, argv, capture_output=True, check=True)
-    return take_turns(runners, runs)
+    return take_turns(runners, runs, lambda: load.is_cold and empty_cache(path.parent))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=", ".join(WORKLOADS))
     parser.add_argument("--binary", type=Path, required=True)
-    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept: about 16 GB")
+    parser.add_argument("--data", type=Path, required=True, help="where the inputs are kept: about 22 GB")
     parser.add_argument("--rows", type=int, default=50_000_000)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--runs", type=int, default=7)

@@ -12,20 +12,20 @@ import pyarrow as pa
 
 from workloads import Workload
 
-BIN_WIDTH = 10_000  # For residuals the peers only bin the predictions; they skip the quantiles.
+READERS = {".csv": pl.scan_csv, ".arrow": pl.scan_ipc, ".jsonl": pl.scan_ndjson}
 
 
 def query(load: Workload, source: str, labels: str, variance: str = "var_pop") -> str:
     if load.joined:
         source = f"{source} p join {labels} l on p.id = l.id"
-    key = f"floor(y_pred / {BIN_WIDTH})" if load.residuals else load.split or load.by
-    if load.by_month:
-        key = "extract(month from day)"
     if load.least_km:
         source += f" where km >= {load.least_km}"
-    metrics = f"count(e) n, avg(abs(e)) a, avg(e * e) b, avg(abs(e / y_true)) c, {variance}(y_true) d"
-    grouping = f" group by {key}" if key else ""
-    return f"select {metrics} from (select *, y_true - y_pred as e from {source}){grouping}"
+    mean = "sum(w * {}) / sum(w + 0 * e)" if load.weighted else "avg({})"
+    means = [mean.format(term) for term in ("abs(e)", "e * e", "abs(e / y)")]
+    metrics = f"count(e) n, {means[0]} a, {means[1]} b, {means[2]} c, {variance}(y) d"
+    y = "cast(y_true as double)" if variance == "var_pop" else "toFloat64(y_true)"
+    rows = f"select *, {y} as y, {y} - y_pred as e from {source}"
+    return f"select {metrics} from ({rows})" + (f" group by {', '.join(load.keys())}" if load.keys() else "")
 
 
 @functools.cache
@@ -51,24 +51,25 @@ def run_clickhouse(load: Workload, source: str, labels: Path) -> pa.Table:
 
 
 def run_polars(load: Workload, source: str, labels: Path) -> pa.Table:
-    frame = {".csv": pl.scan_csv, ".arrow": pl.scan_ipc}.get(Path(source).suffix, pl.scan_parquet)(source)
+    scan = READERS.get(Path(source).suffix, pl.scan_parquet)
+    frame = scan(source)
     if load.joined:
-        frame = frame.join(pl.scan_parquet(labels), on="id")
+        frame = frame.join(scan(labels), on="id")
     if load.least_km:
         frame = frame.filter(pl.col("km") >= load.least_km)
     y = pl.col("y_true").cast(pl.Float64)
     e = y - pl.col("y_pred").cast(pl.Float64)
+    terms = {"a": e.abs(), "b": e * e, "c": (e / y).abs()}
+    w = pl.col("w")
     metrics = {
         "n": e.count(),
-        "a": e.abs().mean(),
-        "b": (e * e).mean(),
-        "c": (e / y).abs().mean(),
+        **{
+            name: (w * term).sum() / (w + 0 * e).sum() if load.weighted else term.mean()
+            for name, term in terms.items()
+        },
         "d": y.var(ddof=0),
     }
-    key = (pl.col("y_pred") / BIN_WIDTH).floor() if load.residuals else load.split or load.by
-    if load.by_month:
-        key = pl.col("day").dt.month()
-    plan = frame.select(**metrics) if key is None else frame.group_by(key).agg(**metrics)
+    plan = frame.group_by(pl.sql_expr(load.keys())).agg(**metrics) if load.keys() else frame.select(**metrics)
     return plan.collect(engine="streaming").to_arrow()
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +24,20 @@ class Workload:
     write: Writer
     share: float = 1.0  # of the rows asked for
     split: str | None = None
-    by: str | None = None
+    by: tuple[str, ...] = ()
+    group: str | None = None
+    weighted: bool = False
+    is_cold: bool = False
     by_month: bool = False
     least_km: int | None = None
     residuals: bool = False
     joined: bool = False
+
+    def keys(self) -> list[str]:
+        """What a peer groups by, in SQL. For residuals it only bins the predictions."""
+        keys = [*self.by, self.split, self.group]
+        keys += [self.by_month and "extract(month from day)", self.residuals and "floor(y_pred / 10000)"]
+        return [key for key in keys if key]
 
     def prepare(self, folder: Path, rows: int, seed: int) -> Path:
         """Writes the input, unless the folder holds it for these rows and this seed."""
@@ -48,7 +58,7 @@ def sets_of(path: Path) -> dict[str, str]:
 
 
 def labels_of(path: Path) -> Path:
-    return path.with_name("labels.parquet")
+    return path.with_stem("labels")
 
 
 def prices(rng: Rng, rows: int) -> pa.Table:
@@ -128,16 +138,25 @@ def write_wide_csv(rng: Rng, rows: int, path: Path) -> None:
     pl.DataFrame(features).hstack(pl.DataFrame(table)).write_csv(path)
 
 
-def write_join(rng: Rng, rows: int, path: Path) -> None:
+def write_join(rng: Rng, rows: int, path: Path, is_shuffled: bool = True) -> None:
     table = prices(rng, rows).append_column("id", pa.array(rng.integers(1, 99, rows).cumsum()))
     pq.write_table(table.select(["id", "y_true"]), labels_of(path))
-    pq.write_table(table.select(["id", "y_pred"]).take(rng.permutation(rows)), path)
+    order = rng.permutation(rows) if is_shuffled else np.arange(rows)
+    pq.write_table(table.select(["id", "y_pred"]).take(order), path)
+
+
+def write_features(rng: Rng, rows: int, path: Path) -> None:
+    table, feature = prices(rng, rows), pa.array(rng.random(rows, "f4"))
+    for index in range(30):
+        table = table.add_column(index % 3, f"x{index}", feature)
+    pq.write_table(table, path, row_group_size=122_880, use_dictionary=False)
 
 
 def write_trips(rng: Rng, rows: int, path: Path) -> None:
     """A year of them, in order of time."""
     days = np.datetime64("2025-01-01") + np.sort(rng.integers(0, 365, rows))
     table = model_output(rng, rows).append_column("day", pa.array(days))
+    table = table.append_column("customer", pa.array(rng.integers(0, 20_000, rows, "i4")))
     pq.write_table(table.append_column("km", pa.array(rng.integers(1, 200, rows, "i4"))), path)
 
 
@@ -155,10 +174,15 @@ WORKLOADS = {
     "csv": Workload("p.csv", write_csv, share=0.4),
     "csv-wide": Workload("p.csv", write_wide_csv, share=0.15),
     "residuals": Workload("p.parquet", by_pyarrow(), residuals=True),
-    "by-200": Workload("p.parquet", with_regions(200), by="region"),
-    "by-100k": Workload("p.parquet", with_regions(100_000), by="region"),
-    "by-day": Workload("p.parquet", write_trips, by="day"),
+    "by-200": Workload("p.parquet", with_regions(200), by=("region",)),
+    "by-100k": Workload("p.parquet", with_regions(100_000), by=("region",)),
+    "by-day": Workload("p.parquet", write_trips, by=("day",)),
     "by-month": Workload("p.parquet", write_trips, by_month=True),
     "where": Workload("p.parquet", write_trips, least_km=100),
     "join": Workload("p.parquet", write_join, share=0.4, joined=True),
+    "join-ordered": Workload("p.parquet", partial(write_join, is_shuffled=False), share=0.4, joined=True),
+    "group": Workload("p.parquet", write_trips, group="customer"),
+    "features": Workload("p.parquet", write_features, share=0.3),
+    "cold": Workload("p.parquet", by_pyarrow(), is_cold=True),
+    "cold-features": Workload("p.parquet", write_features, share=0.3, is_cold=True),
 }

@@ -88,6 +88,11 @@ declare! {
         SkipMissing("skip_missing"): Nothing, [Score, Bench], "Skip and count rows whose prediction is null, NaN or infinite";
         Na("na"): Many("TEXT"), [Score, Bench, Sandbox], "Another spelling of missing, such as - or -9999; repeatable";
     }
+    "Stores and workbooks" {
+        TableVersion("table_version"): One("N"), [Score], "An earlier version of a Delta table";
+        NoSignRequest("no_sign_request"): Nothing, [Score, Merge], "Read a public bucket, with no credentials";
+        Sheet("sheet"): One("NAME"), [Score], "A workbook's sheet (default: the one that has the columns)";
+    }
     "Text files" {
         Delimiter("delimiter"): One("CHAR"), [Score, Bench, Sandbox], "The field delimiter, such as ';' or tab (default: found from the header)";
         Decimal("decimal"): One("CHAR"), [Score, Bench, Sandbox], "The decimal mark: . or , (default: found from the first rows)";
@@ -98,6 +103,7 @@ declare! {
     "Labels" {
         Labels("labels"): Many("PATH"), [Score], "Take the actuals from this file, matched by id";
         On("on"): Many("COL"), [Score], "The id column, which also pairs models; repeat it for an id of several columns";
+        InOrder("in_order"): Nothing, [Score], "Pair each prediction with the label in its place, where there is no id";
         SkipUnmatched("skip_unmatched"): Nothing, [Score, Merge], "Skip and count ids that only one side has; rank models that have different rows";
     }
     "Models" {

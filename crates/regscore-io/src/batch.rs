@@ -23,6 +23,11 @@ pub trait Origin {
         None
     }
 
+    /// How many rows the whole chunk has, where a quick look tells.
+    fn count_chunk(&self) -> Option<u64> {
+        None
+    }
+
     /// From 1, within the chunk.
     fn line(&self, _row: usize) -> Option<u64> {
         None
@@ -83,12 +88,17 @@ impl Numbers {
         self.shared = Some(values);
     }
 
-    fn replace_with_nan(&mut self, missing: f64) {
+    /// Its first values, to change.
+    fn owned(&mut self, rows: usize) -> &mut [f64] {
         if let Some(shared) = self.shared.take() {
             self.room(shared.len()).copy_from_slice(&shared);
         }
+        self.room(rows)
+    }
+
+    fn replace_with_nan(&mut self, missing: f64, rows: usize) {
         dispatch!(Level::new(), _ => {
-            for value in &mut self.owned {
+            for value in self.owned(rows) {
                 *value = if *value == missing { f64::NAN } else { *value };
             }
         });
@@ -205,6 +215,26 @@ impl Batch {
         }));
     }
 
+    /// Takes some of the `rows` decoded rows out, as if the input did not have them. They are in order.
+    pub(crate) fn remove(&mut self, removed: &[usize], rows: usize) {
+        fn close_up<T: Copy>(values: &mut [T], removed: &[usize]) {
+            let ends = removed.iter().skip(1).copied().chain([values.len()]);
+            for (earlier, (&row, end)) in removed.iter().zip(ends).enumerate() {
+                values.copy_within(row + 1..end, row - earlier);
+            }
+        }
+        for wanted in &self.layout.numbers {
+            close_up(self.numbers[wanted.slot].owned(rows), removed);
+        }
+        self.layout
+            .keys
+            .iter()
+            .for_each(|wanted| close_up(&mut self.keys[wanted.slot].rows[..rows], removed));
+        self.faults.retain_mut(|fault| {
+            removed.binary_search(&fault.row).map_err(|earlier| fault.row -= earlier).is_err()
+        });
+    }
+
     pub(crate) fn pass_over(&mut self, rows: usize) {
         self.rows_before += rows as u64;
         self.rows_passed_over += rows as u64;
@@ -245,7 +275,7 @@ impl Batch {
     fn complete(&mut self) {
         for &missing in self.layout.missing.numbers() {
             for wanted in self.layout.numbers.iter().filter(|wanted| wanted.meaning == Meaning::Number) {
-                self.numbers[wanted.slot].replace_with_nan(missing);
+                self.numbers[wanted.slot].replace_with_nan(missing, self.rows);
             }
         }
         for &(slot, value) in &self.layout.constant_numbers {

@@ -46,7 +46,14 @@ impl Columns {
     ) -> Self {
         // A column in the file comes before a key of that name on the path.
         let is_free = |key: &&HiveKey| header.columns().iter().all(|column| column.0 != key.name);
-        let hive_keys: Vec<_> = input.hive_keys().iter().filter(is_free).cloned().collect();
+        // A column that a table gained after this file was written is null all through it.
+        let of_table = input.object().and_then(|object| object.table_file.as_ref());
+        let gained = of_table
+            .iter()
+            .flat_map(|table| table.columns.iter())
+            .map(|column| HiveKey { name: column.name.clone(), value: None });
+        let gained: Vec<_> = if header.columns().is_empty() { Vec::new() } else { gained.collect() };
+        let hive_keys: Vec<_> = input.hive_keys().iter().chain(&gained).filter(is_free).cloned().collect();
         Self {
             openings: vec![OnceCell::new(); header.columns().len() + hive_keys.len()],
             header,
@@ -241,6 +248,12 @@ impl Columns {
             Some(error) => Err(error.clone().in_file(&self.input_name)),
             None => Ok(()),
         }
+    }
+
+    /// In place of the size in the options that it was probed with.
+    pub fn in_chunks_of(mut self, rows: usize) -> Self {
+        self.options.chunk_rows = rows;
+        self
     }
 
     pub fn open(self, selection: &Selection) -> Result<Source> {

@@ -59,6 +59,12 @@ impl Error {
             .with(|details| details.kind = ErrorKind::System(error.kind()))
     }
 
+    /// What a store or a network did, which says nothing about the data.
+    #[cfg(feature = "cloud")]
+    pub(crate) fn of_system(kind: std::io::ErrorKind, cause: impl Into<Message>) -> Self {
+        Self::new(cause).with(|details| details.kind = ErrorKind::System(kind))
+    }
+
     pub(crate) fn damaged(detail: impl Display) -> Self {
         Self::new(format!("the file is damaged or cut short ({detail})"))
             .hint("Check that it was written and copied to the end.")
@@ -95,8 +101,12 @@ impl Error {
         self.with(|details| (details.row, details.line) = (row.into(), line.into()))
     }
 
-    /// The same error in a chunk that follows this many rows and lines of its file.
+    /// The same error in a chunk that follows this many rows and lines of its file. One that names its
+    /// file has its place there already.
     pub fn after(self, rows: u64, lines: u64) -> Self {
+        if self.0.file.is_some() {
+            return self;
+        }
         self.with(|details| {
             details.row = details.row.map(|row| row + rows);
             details.line = details.line.map(|line| line + lines);

@@ -6,7 +6,7 @@ use arrow_array::RecordBatchReader;
 
 use crate::error::Result;
 use crate::frame::{Frame, SharedFrame};
-use crate::store::{self, HiveKey, Identity, Object, Single};
+use crate::store::{self, Access, HiveKey, Identity, Object, Single};
 
 /// One file, pipe, data frame or stream of record batches, not yet opened.
 #[derive(Clone)]
@@ -25,7 +25,12 @@ pub(crate) enum Content {
 
 /// The files that these paths name, in order, each once. `-` is standard input.
 pub fn discover(paths: &[impl AsRef<Path>]) -> Result<Vec<Input>> {
-    Ok(store::list(paths)?.into_iter().map(Input::from).collect())
+    discover_with(paths, &Access::default())
+}
+
+/// As [`discover`], with choices for any URLs and tables among them.
+pub fn discover_with(paths: &[impl AsRef<Path>], access: &Access) -> Result<Vec<Input>> {
+    Ok(store::list(paths, access)?.into_iter().map(Input::from).collect())
 }
 
 impl From<Object> for Input {
@@ -73,13 +78,17 @@ impl Input {
         self.object().is_some_and(Object::is_part)
     }
 
+    pub fn is_remote(&self) -> bool {
+        self.object().is_some_and(Object::is_remote)
+    }
+
     /// True of regular files and data frames.
     pub fn can_be_read_again(&self) -> bool {
         self.size().is_some()
             || matches!(&self.content, Content::Frame(frame) if frame.get().can_be_read_again())
     }
 
-    /// Known only for a regular file.
+    /// Known only for a regular file or a remote object.
     pub fn size(&self) -> Option<u64> {
         self.object()?.size()
     }

@@ -1,4 +1,4 @@
-//! Finds inputs, yields their chunks in order, and decodes one. It starts no threads.
+//! Finds inputs, yields their chunks in order, and decodes one. It starts threads only to reach a store or a table.
 //!
 //! [`discover`] turns paths into [`Input`]s. [`probe`] reads enough of one to know its [`Columns`] and
 //! opening rows, and [`Columns::open`] makes a [`Source`] of those that are wanted: a lazy, ordered
@@ -48,13 +48,13 @@ pub use batch::{Batch, Fault, Origin, Sink, Slot};
 pub use chunked::ChunkedColumn;
 pub use columns::Columns;
 pub use error::{Error, ErrorKind, Result};
-pub use formats::MAX_RECORD_BYTES;
+pub use formats::{MAX_HELD_BYTES, MAX_RECORD_BYTES};
 pub use frame::Frame;
-pub use input::{Input, discover};
+pub use input::{Input, discover, discover_with};
 pub use layout::{Pick, Selection, Sieve};
 pub use options::{Quoting, ReadOptions};
 pub use panics::{catch_bugs, catch_damage};
 pub use probe::{Headers, probe};
 pub use source::{BatchMaker, Chunk, Source};
-pub use store::Mapping;
+pub use store::{Access, Lease, Mapping};
 pub use values::{DecimalMark, Interner, Key, KeyValue, Keys, Kind, Meaning, OPENING_ROWS};

@@ -12,6 +12,8 @@ pub struct ReadOptions {
     pub no_header: bool,
     /// Rows start with a name for which the header has no field.
     pub row_names: bool,
+    /// Of a workbook, in place of the one that has the columns.
+    pub sheet: Option<String>,
     /// More spellings of a missing number or date. One that is a number matches by its value.
     pub missing: Vec<String>,
     /// Keep what a file says about the range of its values, for a [`crate::Sieve`].
@@ -42,6 +44,7 @@ impl Default for ReadOptions {
             quoting: None,
             no_header: false,
             row_names: false,
+            sheet: None,
             missing: Vec::new(),
             statistics: false,
             mapping: None,

@@ -7,7 +7,7 @@ use crate::input::Input;
 use crate::options::ReadOptions;
 use crate::panics::catch_damage;
 
-/// The lines of an input that may be its header. Any format but CSV has just one.
+/// The lines of an input that may be its header. Most formats have just one.
 pub struct Headers {
     candidates: Candidates,
     input: Input,
@@ -29,14 +29,28 @@ pub fn probe(input: &Input, options: &ReadOptions) -> Result<Option<Headers>> {
 
 impl Headers {
     /// The first header in which `find` finds what it looks for, and what it found.
-    pub fn settle<T>(self, find: impl Fn(&Columns) -> Result<T>) -> Result<(Columns, T)> {
+    pub fn settle<T>(mut self, find: impl Fn(&Columns) -> Result<T>) -> Result<(Columns, T)> {
         let mut first_error: Option<(bool, Error)> = None;
-        for header in self.candidates {
-            let columns = Columns::new(header, &self.input, &self.options, self.opening_hash);
+        let columns_of = |header| Columns::new(header, &self.input, &self.options, self.opening_hash);
+        while let Some(header) = self.candidates.next() {
+            let columns = columns_of(header);
             let outcome = find(&columns);
             columns.check_openings()?;
             let error = match outcome {
-                Ok(found) => return Ok((columns, found)),
+                Ok(found) => {
+                    let Some(part) = columns.header.part() else { return Ok((columns, found)) };
+                    let mut others = self
+                        .candidates
+                        .filter(|other| other.part().is_some_and(|other| other != part))
+                        .map(columns_of);
+                    return match others
+                        .find(|other| find(other).is_ok())
+                        .and_then(|other| other.header.part().cloned())
+                    {
+                        Some(other) => Err(part.beside(&other).in_file(self.input.name())),
+                        None => Ok((columns, found)),
+                    };
+                }
                 Err(error) => error,
             };
             let is_likely = columns.header.is_likely();

@@ -6,6 +6,7 @@ use crate::batch::{Batch, Sink};
 use crate::error::Result;
 use crate::layout::Layout;
 use crate::panics::catch_damage;
+use crate::store::Lease;
 
 type Decode = dyn FnOnce(&mut Batch, &mut Sink<'_>) -> Result<()> + Send;
 
@@ -13,6 +14,8 @@ type Decode = dyn FnOnce(&mut Batch, &mut Sink<'_>) -> Result<()> + Send;
 pub struct Chunk {
     bytes: u64,
     decode: Box<Decode>,
+    rows: Option<u64>,
+    lease: Lease,
 }
 
 impl Chunk {
@@ -20,7 +23,26 @@ impl Chunk {
         bytes: u64,
         decode: impl FnOnce(&mut Batch, &mut Sink<'_>) -> Result<()> + Send + 'static,
     ) -> Self {
-        Self { bytes, decode: Box::new(decode) }
+        Self { bytes, decode: Box::new(decode), rows: None, lease: Lease::default() }
+    }
+
+    pub(crate) fn of_rows(self, rows: usize) -> Self {
+        Self { rows: Some(rows as u64), ..self }
+    }
+
+    pub(crate) fn needing(self, lease: Lease) -> Self {
+        Self { lease, ..self }
+    }
+
+    /// Unknown for text, until it is read.
+    pub fn rows(&self) -> Option<u64> {
+        self.rows
+    }
+
+    /// The bytes that it will wait for, unless they are fetched ahead. Making more such chunks costs
+    /// nothing but their bytes.
+    pub fn lease(&self) -> &Lease {
+        &self.lease
     }
 
     /// About how much of the input, as stored, this chunk stands for.
@@ -30,6 +52,7 @@ impl Chunk {
 
     /// An error's row and line count from the first that `batch` was used for.
     pub fn read(self, batch: &mut Batch, sink: &mut Sink<'_>) -> Result<()> {
+        self.lease.start();
         catch_damage(|| (self.decode)(batch, sink))
     }
 }
@@ -40,7 +63,7 @@ pub(crate) type Fetch = dyn Fn(&[u64]) -> Result<Vec<Vec<Option<String>>>> + Sen
 pub struct Source {
     layout: Arc<Layout>,
     next: Box<dyn FnMut() -> Result<Option<Chunk>> + Send>,
-    description: String,
+    pub(crate) description: String,
     pub(crate) fetch: Option<Box<Fetch>>,
     pub(crate) opening_hash: u64,
 }

@@ -1,11 +1,14 @@
 //! Runs the library without the GIL, and turns the way it ended into an exception.
 
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
+use regscore::io::store::is_url;
 use regscore::io::{ErrorKind, catch_bugs};
 use regscore::{Error, Observer};
 
@@ -24,6 +27,8 @@ struct Shared {
     signals_checked: Instant,
     /// The first exception of a signal handler or a data source, to be raised as it is.
     raised: Option<PyErr>,
+    /// Set along with that.
+    interrupt: Arc<AtomicBool>,
     /// Whether Python code is to yield rows. It may be tied to its thread, as a SQLite cursor is.
     serves_jobs: bool,
     /// To the calling thread, while it serves them.
@@ -35,6 +40,7 @@ impl Call {
         Self(Arc::new(Mutex::new(Shared {
             signals_checked: Instant::now(),
             raised: None,
+            interrupt: Arc::default(),
             serves_jobs: false,
             jobs: None,
         })))
@@ -57,7 +63,9 @@ impl Call {
     /// Calls into Python from any thread of the call.
     pub fn python<T>(&self, work: impl FnOnce(Python<'_>) -> PyResult<T>) -> regscore::Result<T> {
         Python::try_attach(work).ok_or_else(Error::cancelled)?.map_err(|raised| {
-            self.shared().raised.get_or_insert(raised);
+            let mut shared = self.shared();
+            shared.raised.get_or_insert(raised);
+            shared.interrupt.store(true, Relaxed);
             Error::cancelled()
         })
     }
@@ -81,6 +89,17 @@ impl Call {
     /// Call before [`Self::run`], for [`Self::on_calling_thread`] to be that.
     pub fn keep_calling_thread_free(&self) {
         self.shared().serves_jobs = true;
+    }
+
+    /// A wait for a store can be long, and only the calling thread hears of Ctrl-C.
+    pub fn may_wait_for(&self, path: &Path) {
+        if is_url(path) {
+            self.keep_calling_thread_free();
+        }
+    }
+
+    pub fn interrupt(&self) -> Arc<AtomicBool> {
+        self.shared().interrupt.clone()
     }
 
     fn serve_jobs_of<T: Send>(

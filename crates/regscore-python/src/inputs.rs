@@ -31,7 +31,10 @@ impl Sources<'_> {
             let role: String = role.extract()?;
             for source in sources.extract::<Vec<PythonSource<'_>>>()? {
                 let data = match source {
-                    PythonSource::Path(path) => Data::from(path),
+                    PythonSource::Path(path) => {
+                        call.may_wait_for(&path);
+                        Data::from(path)
+                    }
                     PythonSource::Named(name, source) => input(&role, name, source, call.clone())?.into(),
                 };
                 evaluation = match &*role {
@@ -43,7 +46,7 @@ impl Sources<'_> {
                 };
             }
         }
-        Ok(evaluation)
+        Ok(evaluation.interrupted_by(call.interrupt()))
     }
 }
 

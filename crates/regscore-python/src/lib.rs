@@ -37,14 +37,17 @@ mod _native {
     #[pyfunction]
     fn evaluate(py: Python<'_>, sources: Sources<'_>, options: Options<'_>) -> PyResult<Report> {
         let call = Call::new();
+        options.baseline().inspect(|path| call.may_wait_for(path));
         let evaluation = sources.add_to(options.evaluation()?, &call)?;
         call.run(py, || evaluation.run_observed(&call)).map(Report)
     }
 
     #[pyfunction]
     fn merge(py: Python<'_>, paths: Vec<PathBuf>, options: Options<'_>) -> PyResult<Report> {
-        let merge = paths.into_iter().fold(options.merge()?, Merge::state);
-        Call::new().run(py, || merge.run()).map(Report)
+        let call = Call::new();
+        paths.iter().chain(&options.baseline()).for_each(|path| call.may_wait_for(path));
+        let merge = paths.into_iter().fold(options.merge()?, Merge::state).interrupted_by(call.interrupt());
+        call.run(py, || merge.run()).map(Report)
     }
 
     /// The fields of [`Settled`], in a form that Python can pickle.

@@ -32,6 +32,10 @@ impl Options<'_> {
             .fold(Merge::new().spelling(&Keywords), |merge, (option, value)| merge.option(option, value)))
     }
 
+    pub fn baseline(&self) -> Option<PathBuf> {
+        self.0.get_item("baseline").ok()??.extract().ok()
+    }
+
     /// Each option once for each of its values. `None` is as good as leaving a keyword out.
     fn of(&self, job: Job) -> PyResult<Vec<(Opt, OsString)>> {
         let mut given = Vec::new();

@@ -5,8 +5,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn import config_context
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.metrics import get_scorer
+from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 
 import regscore
 from regscore import RegscoreError
@@ -65,3 +67,19 @@ def test_segments_and_groups_from_arrays(column, spell):
     frame = pl.DataFrame({"y_true": Y, "y_pred": P, "by": shops, "group": people})
     expected = regscore.evaluate(frame, by="by", group="group").result()
     assert (result.segments, result.intervals) == (expected.segments, expected.intervals)
+
+
+def test_routed_weights_are_used_or_refused():
+    rng = np.random.default_rng(0)
+    X, y, w = rng.normal(size=(90, 2)), rng.normal(size=90), rng.exponential(size=90)
+    with config_context(enable_metadata_routing=True):
+        model = Ridge().set_fit_request(sample_weight=True)
+
+        def scores(scoring):
+            return cross_validate(model, X, y, scoring=scoring, params={"sample_weight": w})["test_score"]
+
+        with pytest.raises(ValueError, match="sample_weight"):
+            scores(regscore.scorer("rmse"))
+        theirs = get_scorer("neg_root_mean_squared_error").set_score_request(sample_weight=True)
+        ours = regscore.scorer("rmse").set_score_request(sample_weight=True)
+        assert scores(ours) == pytest.approx(scores(theirs), rel=1e-12)

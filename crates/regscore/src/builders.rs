@@ -4,6 +4,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use regscore_core::advice::Spelling;
 use regscore_core::report::Baseline;
@@ -93,6 +94,12 @@ macro_rules! common_methods {
             self
         }
 
+        /// Once this is set, a wait for a store ends within a moment. An [`Observer`] is asked only between chunks.
+        pub fn interrupted_by(mut self, flag: Arc<AtomicBool>) -> Self {
+            self.request.interrupt = flag;
+            self
+        }
+
         /// A state in memory as the baseline, and what to call it.
         pub fn baseline_state(mut self, name: impl Into<String>, state: impl Into<Arc<State>>) -> Self {
             self.request.baseline = Some(Baseline::Earlier(name.into(), state.into()));
@@ -102,6 +109,7 @@ macro_rules! common_methods {
         methods! {
             text train_value = TrainValue;
             switch no_split = NoSplit;
+            switch no_sign_request = NoSignRequest;
             switch allow_repeats = AllowRepeats;
             count features = Features;
             count min_rows = MinRows;
@@ -149,6 +157,9 @@ impl Evaluation {
         switch row_names = RowNames;
         data labels = Labels;
         text on = On;
+        switch in_order = InOrder;
+        count table_version = TableVersion;
+        text sheet = Sheet;
         text group = Group;
         text metric = Metric;
         switch explain = Explain;

@@ -66,7 +66,7 @@ impl Promise {
     }
 }
 
-pub(crate) fn miscalibration(promises: &[Promise]) -> Option<Finding> {
+pub(crate) fn miscalibration(promises: &[Promise], are_swapped: bool) -> Option<Finding> {
     let broken: Vec<_> = promises.iter().filter(|promise| promise.is_broken()).collect();
     let evidence = broken.iter().map(|Promise { column, level, share }| {
         let (level, share) = (level_percent(*level), percent(share.value, 3));
@@ -76,6 +76,9 @@ pub(crate) fn miscalibration(promises: &[Promise]) -> Option<Finding> {
         }
     });
     let advice = match broken.first()? {
+        _ if are_swapped => {
+            "Most rows have their quantiles out of order, so check which column has which level"
+        }
         Promise { column: Some(_), .. } => "Shift it on held-out rows",
         Promise { level, share, .. } if share.value < *level => {
             "Widen it on held-out rows, as conformal prediction does"

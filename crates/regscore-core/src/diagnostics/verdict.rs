@@ -54,6 +54,8 @@ struct Evidence<'a> {
     worst: String,
     /// Whether the set is one of many periods or regions, rather than rows that were held out.
     is_one_of_many: bool,
+    /// A quantile is not meant to have a good R².
+    is_point: bool,
 }
 
 pub(crate) fn judge(
@@ -76,6 +78,7 @@ pub(crate) fn judge(
                 is_clear: before.ln_mae_error.apart_from(after.ln_mae_error).shows(mae_ratio.ln()),
                 worst: spelling.mention(&Opt::Worst.with_number(10)),
                 is_one_of_many,
+                is_point: test.own_level().is_none_or(|level| level == 0.5),
             }
         });
     let fewer = if before.effective_rows < after.effective_rows { train } else { test };
@@ -274,7 +277,7 @@ impl Evidence<'_> {
     }
 
     fn weak(&self) -> bool {
-        self.train.r2() < UNDERFIT_R2 && self.test.r2() < UNDERFIT_R2
+        self.is_point && self.train.r2() < UNDERFIT_R2 && self.test.r2() < UNDERFIT_R2
     }
 
     fn target_shift(&self) -> Option<String> {

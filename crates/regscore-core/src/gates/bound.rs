@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use super::{Bound, Limit, Over, Quantity};
 use crate::advice::Message;
-use crate::report::{Measurement, QuantileMeasure, Segment, SetResult};
+use crate::metrics::{Formula, Loss};
+use crate::report::{LevelScores, Measurement, QuantileMeasure, Segment, SetResult};
 use crate::settings::is_same_name;
 use crate::wording::{count, counted, percent, significant};
 use crate::{Opt, Report, say};
@@ -24,6 +25,8 @@ struct Source<'a> {
     report: &'a Report,
     result: &'a SetResult,
     measured: Option<&'a Measurement>,
+    /// It comes before `measured`.
+    of_quantiles: Option<QuantileMeasure>,
 }
 
 impl Judgement {
@@ -46,12 +49,16 @@ impl<'a> Source<'a> {
             _ => None,
         };
 
-        Ok(Self { bound, report, result, measured })
+        let of_quantiles = match bound.quantity {
+            Quantity::OfQuantiles(_, measure) => Some(measure),
+            _ => bound.quantile_meant(result).map(|meant| QuantileMeasure::Pinball(meant.level)),
+        };
+        Ok(Self { bound, report, result, measured, of_quantiles })
     }
 
     fn of_set(&self) -> Reading {
         let result = self.result;
-        if let Quantity::OfQuantiles(_, measure) = self.bound.quantity {
+        if let Some(measure) = self.of_quantiles {
             return match self.bound.over {
                 Over::MeanOfSegments => measure.average_over(result).mean.ok_or("no segment has it".into()),
                 _ => measure.read(result.quantiles.as_ref()),
@@ -74,7 +81,7 @@ impl<'a> Source<'a> {
     }
 
     fn of_segment(&self, segment: &Segment) -> Reading {
-        if let Quantity::OfQuantiles(_, measure) = self.bound.quantity {
+        if let Some(measure) = self.of_quantiles {
             return measure.read(self.result.quantiles_in(segment).as_ref());
         }
         match (self.measured, self.bound.quantity.key()) {
@@ -90,7 +97,18 @@ fn has_same_segments(report: &Report, other: &Report) -> bool {
     mine.len() == theirs.len() && mine.iter().zip(theirs).all(|(mine, theirs)| is_same_name(mine, theirs))
 }
 
+fn levels_of(result: &SetResult) -> Vec<f64> {
+    result.quantiles.iter().flat_map(|scores| &scores.levels).map(|scores| scores.level).collect()
+}
+
 impl Bound {
+    /// `pinball:0.9` is of the 0.9 quantile, where the model has one.
+    fn quantile_meant<'a>(&self, result: &'a SetResult) -> Option<&'a LevelScores> {
+        let Quantity::Metric(named) = &self.quantity else { return None };
+        let Formula::Mean(Loss::Pinball { quantile }) = named.optional()?.formula else { return None };
+        result.quantiles.as_ref()?.at(quantile)
+    }
+
     /// An error says why it would check nothing.
     pub(super) fn judge(&self, report: &Report, result: &SetResult) -> Result<Judgement, Message> {
         let own = Source::new(self, report, result)?;
@@ -99,10 +117,20 @@ impl Bound {
             (_, Some((earlier, _))) if self.over != Over::Set && !has_same_segments(report, earlier) => {
                 return Err(say!("the baseline was not saved with the same ", Opt::By));
             }
+            (_, Some((_, before)))
+                if own.of_quantiles == Some(QuantileMeasure::MeanPinball)
+                    && levels_of(before) != levels_of(result) =>
+            {
+                return Err(say!(
+                    "the baseline has other levels, and outer ones have smaller losses. Compare one that both have, as in pinball:0.5"
+                ));
+            }
             (_, Some((report, result))) => Some(Source::new(self, report, result)?),
             (_, None) => return Err(say!(format!("{} on {} has no baseline", result.predicted, result.set))),
         };
-        let name = self.quantity.key();
+        let column =
+            self.quantile_meant(result).map_or(String::new(), |meant| format!(" of {}", meant.column));
+        let name = &format!("{}{column}", self.quantity.key());
         Ok(match self.over {
             Over::EachSegment => self.judge_each(&own, baseline.as_ref()),
             Over::Set => self.judge_one(name, own.of_set(), baseline.map(|source| source.of_set())),

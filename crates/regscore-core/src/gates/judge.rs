@@ -133,7 +133,10 @@ impl Gate {
         let loss = report.options.rank.compared_loss().map(|compared| compared.loss);
         let Some(change) = report.comparisons_of(result).find(|comparison| Some(comparison.loss) == loss)
         else {
-            return Judgement::failed("the baseline has no such set".into());
+            return Judgement::failed(match report.baseline_of(result) {
+                Some(_) => "it can't be tested, since one of the two has no point prediction".into(),
+                None => "the baseline has no such set".into(),
+            });
         };
         let outcome = match change.outcome {
             _ if change.difference.is_none() => {

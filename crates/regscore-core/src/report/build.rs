@@ -94,7 +94,10 @@ fn findings(
         Some(0.5) => findings.retain(|finding| finding.kind != FindingKind::Bias),
         Some(_) => findings.clear(),
     }
-    findings.extend(quantiles.and_then(|scores| miscalibration(&scores.promises(subject, is_narrow))));
+    if let Some(scores) = quantiles {
+        let are_swapped = 2 * scores.crossed > subject.model().rows();
+        findings.extend(miscalibration(&scores.promises(subject, is_narrow), are_swapped));
+    }
     findings
 }
 
@@ -141,6 +144,7 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
         zero_actuals: moments.zero_actuals(),
         measurements,
         quantiles,
+        own_level: subject.own_level(),
         estimates: *estimates,
         uncertainty: uncertainty(subject),
         findings,

@@ -140,7 +140,11 @@ impl Report {
     pub(super) fn add_contest(&mut self, subjects: &[Vec<Subject<'_>>]) {
         let options = self.options.clone();
         for (set, subjects) in self.results.chunks(self.settings.models.len().max(1)).zip(subjects) {
-            for models in self.settings.targets().into_iter().filter(|models| models.len() > 1) {
+            for mut models in self.settings.targets() {
+                models.retain(|&model| set[model].is_point());
+                if models.len() < 2 {
+                    continue;
+                }
                 let entry = |&model: &usize| (&subjects[model], set[model].value_of(&options.rank));
                 self.ranking.push(rank(models.iter().map(entry).collect(), &options.rank, options.margin));
             }
@@ -163,6 +167,9 @@ impl Report {
         let mut comparisons = Vec::new();
         for (result, challenger) in self.results.iter().zip(subjects.iter().flatten()) {
             let Some((_, baseline)) = self.baseline_of(result) else { continue };
+            if !(result.is_point() && baseline.is_point()) {
+                continue;
+            }
             let ResultId { set, model } = baseline.id;
             let name = match &self.options.baseline {
                 Some(Baseline::Earlier(name, _)) => name,

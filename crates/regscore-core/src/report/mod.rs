@@ -126,6 +126,8 @@ pub struct SetResult {
     /// The same metrics, in the same order, in every result of a report.
     pub measurements: Vec<Measurement>,
     pub quantiles: Option<QuantileScores>,
+    /// Where the predictions are themselves one of the quantiles, its level.
+    pub own_level: Option<f64>,
     pub estimates: Estimates,
     pub uncertainty: Uncertainty,
     pub findings: Vec<Finding>,
@@ -193,6 +195,13 @@ pub struct Residuals {
 pub struct Quantile {
     pub share: f64,
     pub residual: f64,
+}
+
+impl SetResult {
+    /// False for a quantile other than the median, whose errors say little about it.
+    pub fn is_point(&self) -> bool {
+        self.own_level.is_none_or(|level| level == 0.5)
+    }
 }
 
 impl Report {

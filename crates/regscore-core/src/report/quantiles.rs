@@ -41,9 +41,11 @@ pub struct IntervalScores {
     pub winkler: f64,
 }
 
-/// One number among the scores. Each level is an interval's.
+/// One number among the scores. The first two have a quantile's level, and the next three an interval's.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum QuantileMeasure {
+    Pinball(f64),
+    Below(f64),
     Coverage(f64),
     Width(f64),
     Winkler(f64),
@@ -116,7 +118,11 @@ impl QuantileScores {
         levels.into_iter().zip(shares).map(promise).collect()
     }
 
-    /// Each that these scores have.
+    pub fn at(&self, level: f64) -> Option<&LevelScores> {
+        self.levels.iter().find(|scores| scores.level == level)
+    }
+
+    /// Those of the intervals, and of all the quantiles together.
     pub fn measures(&self) -> Vec<QuantileMeasure> {
         use QuantileMeasure::*;
         let of_intervals =
@@ -135,7 +141,8 @@ impl SetResult {
 }
 
 impl QuantileMeasure {
-    pub(crate) const NAMES: [&str; 5] = ["coverage", "width", "winkler", "mean_pinball", "crossed"];
+    pub(crate) const NAMES: [&str; 7] =
+        ["quantile_pinball", "below", "coverage", "width", "winkler", "mean_pinball", "crossed"];
 
     /// `None` if no measure has that name.
     pub(crate) fn find(typed: &str) -> Result<Option<Self>, String> {
@@ -144,6 +151,8 @@ impl QuantileMeasure {
         let of_level = match name {
             "mean_pinball" if level.is_empty() => return Ok(Some(Self::MeanPinball)),
             "crossed" if level.is_empty() => return Ok(Some(Self::Crossed)),
+            "quantile_pinball" => Self::Pinball,
+            "below" => Self::Below,
             "coverage" => Self::Coverage,
             "width" => Self::Width,
             "winkler" => Self::Winkler,
@@ -152,13 +161,15 @@ impl QuantileMeasure {
         match level.trim().trim_end_matches('%').parse() {
             Ok(share @ 0.0..1.0) if !level.ends_with('%') => Ok(Some(of_level(share))),
             Ok(percent @ 0.0..100.0) => Ok(Some(of_level(move_point(percent, -2)))),
-            _ => Err(format!("{name} needs an interval's level in percent, as in {name}:80")),
+            _ => Err(format!("{name} needs a level, as in {name}:80")),
         }
     }
 
     /// As a gate names it.
     pub fn key(self) -> String {
         match self {
+            Self::Pinball(level) => format!("quantile_pinball:{level}"),
+            Self::Below(level) => format!("below:{level}"),
             Self::Coverage(level) => format!("coverage:{}", level_percent(level)),
             Self::Width(level) => format!("width:{}", level_percent(level)),
             Self::Winkler(level) => format!("winkler:{}", level_percent(level)),
@@ -169,7 +180,7 @@ impl QuantileMeasure {
 
     pub(crate) fn unit(self) -> Option<Unit> {
         match self {
-            Self::Coverage(_) => Some(Unit::Fraction),
+            Self::Coverage(_) | Self::Below(_) => Some(Unit::Fraction),
             Self::Crossed => None,
             _ => Some(Unit::Target),
         }
@@ -177,6 +188,11 @@ impl QuantileMeasure {
 
     /// Why no model with these settings has it, if none does.
     pub(crate) fn lacking_in(self, settings: &Settings) -> Option<String> {
+        if let Self::Pinball(wanted) | Self::Below(wanted) = self
+            && settings.quantiles.iter().all(|known| known.level != wanted)
+        {
+            return Some(format!("there is no {wanted} quantile"));
+        }
         let (Self::Coverage(wanted) | Self::Width(wanted) | Self::Winkler(wanted)) = self else {
             return None;
         };
@@ -209,7 +225,10 @@ impl QuantileMeasure {
                 .find(|scores| scores.level == level)
                 .ok_or("the model has no such interval")
         };
+        let one = |level| scores.at(level).ok_or("the model has no such quantile");
         let value = match self {
+            Self::Pinball(level) => one(level)?.pinball,
+            Self::Below(level) => one(level)?.below,
             Self::Coverage(level) => at(level)?.coverage,
             Self::Width(level) => at(level)?.width,
             Self::Winkler(level) => at(level)?.winkler,

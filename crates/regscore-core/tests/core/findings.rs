@@ -62,7 +62,7 @@ fn heavy_tails_raise_only_outliers() {
 
 #[test]
 fn each_kind_is_caught() {
-    for &kind in FindingKind::ALL.iter().filter(|kind| **!matches!(kind, Overlap | Miscalibrated)) {
+    for &kind in FindingKind::ALL.iter().filter(|kind| !matches!(kind, Overlap | Miscalibrated)) {
         // The rule for outliers must hold within groups, and a small group may hold none.
         let least = if kind == Outliers { [45.0, 85.0] } else { [90.0, 98.0] };
         for (count, weighted, least) in [(100, false, least[0]), (400, true, least[1])] {

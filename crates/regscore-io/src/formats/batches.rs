@@ -70,12 +70,15 @@ pub(super) fn chunks(
             return Ok(None);
         }
         let (layout, fields) = (layout.clone(), fields.clone());
-        Ok(Some(Chunk::new(bytes as u64, move |batch, sink| {
-            let mut decoder = ArrayDecoder::new(&layout);
-            for piece in &pieces {
-                decoder.emit(piece.num_rows(), |column| fields.array(piece, column), batch, sink)?;
-            }
-            Ok(())
-        })))
+        Ok(Some(
+            Chunk::new(bytes as u64, move |batch, sink| {
+                let mut decoder = ArrayDecoder::new(&layout);
+                for piece in &pieces {
+                    decoder.emit(piece.num_rows(), |column| fields.array(piece, column), batch, sink)?;
+                }
+                Ok(())
+            })
+            .of_rows(rows),
+        ))
     }))
 }

@@ -8,15 +8,15 @@ pub(crate) enum Format {
     Parquet,
     ArrowFile,
     ArrowStream,
+    NumPy,
+    Zip,
     Text,
     Under(Layer),
 }
 
 /// Formats that people try, so that the refusal can name them.
-const FOREIGN: [(&[u8], &str); 17] = [
-    (b"PK\x03\x04", "a zip archive or an Excel workbook"),
-    (b"\xD0\xCF\x11\xE0", "an Excel workbook"),
-    (b"\x93NUMPY", "a NumPy array"),
+const FOREIGN: [(&[u8], &str); 15] = [
+    (b"\xD0\xCF\x11\xE0", "an Excel workbook of the old .xls kind, or one with a password"),
     (b"\x80\x04", "a Python pickle"),
     (b"\x80\x05", "a Python pickle"),
     (b"\x89HDF", "an HDF5 file"),
@@ -32,6 +32,11 @@ const FOREIGN: [(&[u8], &str); 17] = [
     (b"<!doctype html", "a web page"),
     (b"\x89regscore", "a saved state, which `regscore merge` reads"),
 ];
+
+pub(super) fn foreign(name: &str) -> Error {
+    Error::new(format!("this is {name}"))
+        .hint("The formats read are Parquet, Arrow, CSV, TSV, JSON, JSON Lines, .xlsx, .npy and .npz; text may be compressed with gzip or zstd.")
+}
 
 fn opens_with_line_of_text(start: &[u8]) -> bool {
     let line = memchr::memchr2(b'\n', b'\r', start).and_then(|end| std::str::from_utf8(&start[..end]).ok());
@@ -55,6 +60,8 @@ impl Format {
             [0xFF, 0xFF, 0xFF, 0xFF, ..] => Self::ArrowStream,
             // Before Arrow 0.15 a stream had no marker: just the schema's length, and the offset of its root.
             [length, _, _, 0, 4..=64, 0, 0, 0, ..] if length % 4 == 0 && is_binary => Self::ArrowStream,
+            [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => Self::NumPy,
+            [b'P', b'K', 3, 4, ..] => Self::Zip,
             [0x1F, 0x8B, ..] => Self::Under(Layer::Gzip),
             // A frame of data, or one of the skippable frames that parallel compressors put first.
             [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => Self::Under(Layer::Zstd),
@@ -66,8 +73,7 @@ impl Format {
                 else {
                     return Ok(Self::Text);
                 };
-                return Err(Error::new(format!("this is {name}"))
-                    .hint("The formats read are Parquet, Arrow, CSV, TSV and JSON Lines; text may be compressed with gzip or zstd."));
+                return Err(foreign(name));
             }
         })
     }

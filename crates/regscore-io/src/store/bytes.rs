@@ -1,24 +1,36 @@
-//! Hands out ranges of a file: from memory, from a mapping, or by positioned reads.
+//! Hands out ranges of a file: from memory, from a mapping, by positioned reads, or from a store.
 
 use std::fs::File;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use rustix::buffer::spare_capacity;
 use rustix::io::{pread, retry_on_intr};
 
+use super::ahead::Window;
 use super::mapping::{Mapped, Mapping};
+use super::remote::{Fetch, RemoteBytes};
 use crate::error::{Error, Result};
 
 /// A file this small is read whole, in one call.
-const SMALL_FILE: u64 = 1 << 19;
+pub(super) const SMALL_FILE: u64 = 1 << 19;
 /// The most that the system maps on one touch, so the unit in which pages are released.
 const REGION: usize = 1 << 21;
 
 pub(crate) enum FileBytes {
     Memory(Bytes),
-    Disk { file: File, length: u64, mapped: Option<Mapped> },
+    Disk {
+        file: File,
+        length: u64,
+        mapped: Option<Mapped>,
+    },
+    /// `_opening` holds its first and last bytes.
+    Remote {
+        bytes: Arc<RemoteBytes>,
+        recent: Mutex<Option<Arc<Fetch>>>,
+        _opening: Vec<Arc<Fetch>>,
+    },
 }
 
 impl FileBytes {
@@ -33,13 +45,21 @@ impl FileBytes {
         match self {
             Self::Memory(bytes) => bytes.len() as u64,
             Self::Disk { length, .. } => *length,
+            Self::Remote { bytes, .. } => bytes.length,
         }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self, Self::Remote { .. })
     }
 
     /// Without touching a mapping: for headers and footers, and for what outlives a chunk.
     pub fn copy(&self, range: Range<u64>) -> Result<Bytes> {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(within(&range, bytes.len() as u64)?)),
+            Self::Remote { bytes, recent, .. } => {
+                within(&range, bytes.length).and_then(|_| bytes.read(range, recent))
+            }
             Self::Disk { file, length, .. } => {
                 // Into spare capacity: clearing a buffer first would cost half as much as filling it.
                 let mut buffer = Vec::with_capacity(within(&range, *length)?.len());
@@ -58,6 +78,12 @@ impl FileBytes {
     /// As [`Self::copy`], but short where the file ends first.
     pub fn copy_up_to(&self, start: u64, most: usize) -> Result<Bytes> {
         self.copy(start..self.len().min(start.saturating_add(most as u64)))
+    }
+
+    /// As [`Self::copy_up_to`], but also short where more would take another request.
+    pub fn copy_some(&self, start: u64, most: usize) -> Result<Bytes> {
+        let at_hand = if let Self::Remote { bytes, .. } = self { bytes.end_of_fetch_at(start) } else { None };
+        self.copy_up_to(start, at_hand.map_or(most, |end| most.min((end - start) as usize)))
     }
 }
 
@@ -133,24 +159,29 @@ pub(crate) struct Forwards {
     file: Arc<FileBytes>,
     next: u64,
     buffered: Bytes,
+    window: Option<Window>,
 }
 
 impl FileBytes {
     pub fn forwards(self: &Arc<Self>) -> Forwards {
-        self.forwards_from(0, Bytes::new())
+        Forwards { window: Some(Window::new(self, 0..self.len())), ..self.forwards_from(0, Bytes::new()) }
     }
 
     /// `buffered` holds the bytes at `start`, if some have been read already.
     pub fn forwards_from(self: &Arc<Self>, start: u64, buffered: Bytes) -> Forwards {
-        Forwards { file: self.clone(), next: start + buffered.len() as u64, buffered }
+        Forwards { file: self.clone(), next: start + buffered.len() as u64, buffered, window: None }
     }
 }
 
 impl std::io::Read for Forwards {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         if self.buffered.is_empty() {
+            if let Some(window) = &mut self.window {
+                window.release(self.next);
+                window.reach(self.next);
+            }
             self.buffered =
-                self.file.copy_up_to(self.next, buffer.len().max(4096)).map_err(std::io::Error::other)?;
+                self.file.copy_some(self.next, buffer.len().max(4096)).map_err(std::io::Error::other)?;
             self.next += self.buffered.len() as u64;
         }
         let count = buffer.len().min(self.buffered.len());

@@ -33,6 +33,13 @@ pub(super) fn has_wildcard(path: &OsStr) -> bool {
     path.as_encoded_bytes().iter().any(|byte| b"*?[".contains(byte))
 }
 
+pub(super) fn refuse_none<T>(found: &[T], cause: &str) -> Result<()> {
+    match found {
+        [] => Err(Error::new(cause).hint("Check the path. Names that start with _ or . are passed over, and so are files that a _spark_metadata log lacks.")),
+        _ => Ok(()),
+    }
+}
+
 /// A name that Spark, Hadoop or the system keeps beside the data.
 fn is_marker(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
@@ -43,11 +50,11 @@ fn is_marker(name: &OsStr) -> bool {
 }
 
 impl Glob {
-    /// The folder to walk, and what to look for under it.
-    pub fn parse(pattern: &Path) -> Result<(PathBuf, Self)> {
+    /// The folder to walk, and what to look for under it. A real folder's name is no pattern.
+    pub fn parse(pattern: &Path, is_folder: impl Fn(&Path) -> bool) -> Result<(PathBuf, Self)> {
         let (mut folder, mut steps) = (PathBuf::new(), Vec::new());
         for part in pattern {
-            if steps.is_empty() && (!has_wildcard(part) || folder.join(part).is_dir()) {
+            if steps.is_empty() && (!has_wildcard(part) || is_folder(&folder.join(part))) {
                 folder.push(part);
             } else if part != "**" {
                 let pattern = Pattern::new(&part.to_string_lossy()).map_err(|error| {

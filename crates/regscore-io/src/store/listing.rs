@@ -1,18 +1,21 @@
 //! From paths, folders and globs to files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::glob::{Fit, Glob, has_wildcard};
+use super::access::{Access, is_url, without_secrets};
+#[cfg(feature = "cloud")]
+use super::cloud;
+use super::glob::{Fit, Glob, has_wildcard, refuse_none};
 use super::object::Object;
-use super::tables::Tables;
+use super::tables::{TableFormat, Tables};
 use crate::error::{Error, Result};
 
 /// The files that these paths name, in order, each once. `-` is standard input.
-pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
+pub fn list(paths: &[impl AsRef<Path>], access: &Access) -> Result<Vec<Object>> {
     let mut paths: Vec<&Path> = paths.iter().map(AsRef::as_ref).collect();
 
     let is_alone = paths.len() == 1;
@@ -21,10 +24,16 @@ pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
     }
     let (mut objects, mut tables) = (Vec::new(), Tables::default());
     for &path in &paths {
-        let located = |error: Error| error.in_file(&path.to_string_lossy());
+        let located = |error: Error| error.in_file(&without_secrets(&path.to_string_lossy()));
         let mut found = Vec::new();
         match path.metadata() {
             _ if path == Path::new("-") => objects.push(Object::standard_input()),
+            Err(_) if is_url(path) => {
+                found = cloud::list(&path.to_string_lossy(), access).map_err(located)?
+            }
+            Ok(_) if TableFormat::Delta.is_in(path) => {
+                found = cloud::list_local_table(path, access).map_err(located)?
+            }
             Ok(metadata) if metadata.is_dir() => {
                 walk(path, &Glob::default(), &mut tables, &mut found)?;
                 refuse_none(&found, "the folder holds no data file").map_err(located)?;
@@ -36,15 +45,12 @@ pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
                     objects.push(Object::from_path(path.into(), &metadata, false));
                 }
             }
-            Err(_) if has_wildcard(path.as_os_str()) && !path.to_string_lossy().contains("://") => {
-                let (folder, glob) = Glob::parse(path).map_err(located)?;
+            Err(_) if has_wildcard(path.as_os_str()) => {
+                let (folder, glob) = Glob::parse(path, Path::is_dir).map_err(located)?;
                 walk(&folder, &glob, &mut tables, &mut found)?;
                 refuse_none(&found, "no file matches this pattern").map_err(located)?;
             }
-            Err(error) if path.to_string_lossy().contains("://") => {
-                return Err(located(error.into())
-                    .hint("Only local files are read. Copy or mount it, or pipe it to -."));
-            }
+
             Err(error) => return Err(located(error.into()).hint("Check the path.")),
         }
         objects.append(&mut found);
@@ -55,13 +61,33 @@ pub fn list(paths: &[impl AsRef<Path>]) -> Result<Vec<Object>> {
     }
     let mut seen = HashSet::new();
     objects.retain(|object| object.identity().is_none_or(|identity| seen.insert(identity)));
+    // Links that differ only in their queries would have one name.
+    let mut names = HashMap::new();
+    for object in objects.iter_mut().filter(|object| object.is_remote()) {
+        if let count @ 2.. =
+            *names.entry(object.name().to_owned()).and_modify(|count| *count += 1).or_insert(1)
+        {
+            object.rename(format!("{} ({count})", object.name()));
+        }
+    }
     Ok(objects)
 }
 
-fn refuse_none(found: &[Object], cause: &str) -> Result<()> {
-    match found {
-        [] => Err(Error::new(cause).hint("Check the path. Names that start with _ or . are passed over, and so are files that a _spark_metadata log lacks.")),
-        _ => Ok(()),
+#[cfg(not(feature = "cloud"))]
+mod cloud {
+    use super::{Access, Error, Object, Path, Result};
+
+    fn not_built(what: &str) -> Error {
+        Error::new(format!("this regscore was built without {what}"))
+            .hint("Install it again with cargo's --features cloud, or with pip, whose package has them.")
+    }
+
+    pub fn list(_: &str, _: &Access) -> Result<Vec<Object>> {
+        Err(not_built("object stores and HTTP"))
+    }
+
+    pub fn list_local_table(_: &Path, _: &Access) -> Result<Vec<Object>> {
+        Err(not_built("Delta tables"))
     }
 }
 

@@ -52,7 +52,9 @@ fn another_delimiter_needs_the_option() {
 
 #[test]
 fn columns_lined_up_with_spaces_are_never_shifted() {
-    assert_refused("id  y p\n10 1  2\n", "no column called");
+    assert_pairs("id  y p\n10 1  2\n 9 3 4\n", ROWS);
+    // An empty cell leaves no trace, so its row is short.
+    assert_refused("id  y  p\n10  1  2\n11     4\n", "the row has 2 fields");
 }
 
 #[test]

@@ -50,17 +50,13 @@ fn json_is_one_object_a_line() {
         "line 1 (row 1): this line is not one JSON object",
     );
     assert_refused("{\"y\":1,\"p\":[2,3]}\n", "holds more than one number");
-    for document in
-        ["[{\"y\":1,\"p\":2}]", "{\n  \"y\": 1\n}", "{\"y\":{\"0\":1,\"1\":3},\"p\":{\"0\":2,\"1\":4}}"]
-    {
-        assert_refused(document, "one JSON document, not JSON Lines");
-    }
+    assert_refused("[{\"y\":1,\"p\":2},\n{\"y\":3,", "line 2: this is not valid JSON");
 }
 
 #[test]
 fn foreign_files_are_named() {
     for (bytes, name) in [
-        (&b"PK\x03\x04\x14\0"[..], "Excel workbook"),
+        (&b"PK\x03\x04\x14\0"[..], "Zip archive"),
         (b"\x93NUMPY\x01\0", "NumPy"),
         (b"\x89PNG\r\n\x1a\n\0\0", "unknown binary format"),
         (b"y\0,\0p\0\n\0", "UTF-16 with no byte order mark"),

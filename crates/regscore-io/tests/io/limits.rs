@@ -37,10 +37,10 @@ fn a_record_of_many_blocks_is_read() {
 }
 
 #[test]
-fn a_large_json_document_is_refused_before_its_keys_become_columns() {
+fn the_index_of_a_large_json_document_does_not_become_columns() {
     let values: Vec<_> = (0..200_000).map(|row| format!("\"{row}\":1")).collect();
     let input = crate::reading::piped(format!("{{\"y\":{{{}}}}}", values.join(",")));
-    assert_error(&read(&input, &ReadOptions::default(), &["y.0"], &[]), "one JSON document");
+    assert_error(&read(&input, &ReadOptions::default(), &["y.0"], &[]), "The columns are \"y\"");
 }
 
 #[test]

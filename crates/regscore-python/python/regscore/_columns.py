@@ -109,6 +109,8 @@ def keys(values: Any, name: str) -> object:
         plain: Any = values
         if plain.dtype.kind in "fiu":
             return _buffer(plain)
+    if isinstance(values, list | tuple) and values and getattr(values[0], "shape", ()):
+        raise TypeError(f"{name} takes one array; for several, give regscore.evaluate a frame")
     missing = getattr(sys.modules.get("pandas"), "NA", None)
     return [None if cell is None or cell is missing or cell != cell else _text(cell) for cell in values]
 

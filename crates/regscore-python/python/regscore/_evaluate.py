@@ -50,7 +50,7 @@ def evaluate(
 ) -> Report:
     """Scores `data`, or `train`, `valid` and `test` side by side, in one pass.
 
-    Each is a path (a file, folder or glob), a Polars or pandas frame, a pyarrow dataset, a Delta or
+    Each is a path (a file, folder, glob or URL), a Polars or pandas frame, a pyarrow dataset, a Delta or
     Iceberg table, anything with `__arrow_c_stream__`, a list of those, an iterator of frames, or a pair of
     arrays `(y_true, y_pred)`. With `labels`, the actuals come from there.
 
@@ -59,12 +59,13 @@ def evaluate(
     - Columns: `actual`, `predicted` (both guessed if left out), `weight`, `quantile`
     - Rows: `where`, `skip_missing`, `na`
     - Sets: `split`, `no_split`, `train_value`, `allow_repeats`
-    - Labels: `on`, `skip_unmatched`
+    - Labels: `on` or `in_order`, `skip_unmatched`
     - Models: `model`, `rank`, `baseline`, `margin`, `group`, `independent`
     - Diagnostics: `explain`, `metrics`, `features`, `residuals`, `worst`, `show`, `by`, `min_rows`
     - Gates: `require`, `fail_on`; a failed one is in the report, see `Report.raise_for_gates`
     - Files to write: `html` with its `title` and `unit`, `save`
     - Text files: `delimiter`, `decimal`, `quote`, `no_header`, `row_names`
+    - Stores and workbooks: `table_version`, `no_sign_request`, `sheet`
     - `threads`
 
     Raises `RegscoreError`, a `ValueError`, for data or options that can't be used, and `OSError`
@@ -72,6 +73,9 @@ def evaluate(
     """
     check_keywords("evaluate", options, EvaluateOptions.__annotations__)
     given = given_sets({"data": data, "train": train, "valid": valid, "test": test})
+    for keyword in ("by", "group", "weight"):
+        if hasattr(options.get(keyword), "__array__") and any(isinstance(v, Arrays) for v in given.values()):
+            raise TypeError(f"{keyword}= names a column; with arrays, use regscore.score, or give a frame")
     if labels is not None:
         given["labels"] = labels
     inputs = {role: sources(value, role) for role, value in given.items()}
@@ -87,8 +91,8 @@ def merge(*states: Path | Sequence[Path] | Iterator[Path], **options: Unpack[Mer
 
     Each is a file that `save=` wrote, a folder or glob of them, or a list of those. The keywords are
     `allow_repeats`, `no_split`, `train_value`, `features`, `min_rows`, `model`, `rank`, `baseline`,
-    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html`, `title`, `unit` and `save`;
-    all else comes from the states.
+    `margin`, `independent`, `skip_unmatched`, `require`, `fail_on`, `html`, `title`, `unit`, `save` and
+    `no_sign_request`; all else comes from the states.
     """
     check_keywords("merge", options, MergeOptions.__annotations__)
     paths = [os.fsdecode(path) for given in states for path in listed(given, "states")]

@@ -32,6 +32,7 @@ class MergeOptions(ReportOptions, total=False):
     allow_repeats: bool
     no_split: bool
     train_value: str | None
+    no_sign_request: bool
 
 
 class _RowOptions(TypedDict, total=False):
@@ -73,6 +74,10 @@ class EvaluateOptions(FrameOptions, total=False):
     quote: str | None
     no_header: bool
     row_names: bool
+    in_order: bool
+    table_version: int | None
+    no_sign_request: bool
+    sheet: str | None
 
 
 def check_keywords(function: str, options: Mapping[str, object], known: Collection[str]) -> None:

@@ -99,7 +99,7 @@ class Report:
                 if value is None:
                     continue
                 # Trackers refuse most other symbols.
-                key = re.sub(r"[^\w.-]", "_", prefix + metric)
+                key = re.sub(r"[^\w.-]", "_", prefix + metric.replace("%", "pct"))
                 if key in flat:
                     raise RegscoreError(f"two metrics would both be {key!r}\nRename a set or a model.")
                 flat[key] = value

@@ -3,6 +3,16 @@
 from collections.abc import KeysView, Sequence
 from typing import TYPE_CHECKING, Any
 
+# The keyword that asks for each field which not every run has.
+_KEYWORDS = {
+    "quantiles": "quantile",
+    "slices": "explain",
+    "residuals": "residuals",
+    "worst": "worst",
+    "segments": "by",
+    "segment_average": "by",
+}
+
 
 class Result:
     """A view of one of the JSON report's results.
@@ -62,6 +72,16 @@ class Result:
     if TYPE_CHECKING:
         # The library declares the metrics, and the run decides which there are.
         def __getattr__(self, metric: str) -> float | None: ...
+
+    else:
+
+        def __getattr__(self, name: str) -> object:
+            advice = ""
+            if name in _KEYWORDS and vars(self).get("_outputs"):
+                advice = ". This is a mean over outputs; look in each of .outputs"
+            elif name in _KEYWORDS:
+                advice = f". Ask for it with {_KEYWORDS[name]}="
+            raise AttributeError(f"this result has no {name!r}{advice}")
 
     def __getitem__(self, metric: str) -> float | None:
         return self.metrics[metric]

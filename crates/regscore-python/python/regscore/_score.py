@@ -63,7 +63,7 @@ def _scan(
 class Accumulator:
     """`score` for rows that come a batch at a time. It keeps sums, not rows, and can be pickled.
 
-    The keywords are those of `score`. Threads may update one at the same time.
+    The keywords are those of `score`, but for `by` and `group`. Threads may update one at the same time.
     """
 
     __module__ = "regscore"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from . import _native
 from ._errors import RegscoreError
@@ -14,13 +14,15 @@ class Estimator(Protocol):
     def predict(self, X: Any, /) -> Any: ...
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scorer:
     """A class rather than a closure, since a search in several processes pickles it."""
 
     # Each key, with the sign that makes more better.
     signs: dict[str, int]
     is_single: bool
+    # None until it is said, so that routed weights raise and are never dropped.
+    wants_weights: bool | str | None = None
 
     def __call__(
         self, estimator: Estimator, X: Any, y: Values, sample_weight: Values | None = None
@@ -31,6 +33,18 @@ class Scorer:
             value = result[key]
             scores[key if sign > 0 else f"neg_{key}"] = nan if value is None else sign * value
         return next(iter(scores.values())) if self.is_single else scores
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """As scikit-learn's scorers have it, for its metadata routing."""
+        self.wants_weights = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> object:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self.wants_weights)
+        return request
 
 
 def scorer(metrics: str | Sequence[str] | None = None) -> Scorer:

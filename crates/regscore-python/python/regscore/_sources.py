@@ -85,7 +85,7 @@ def listed(value: Any, role: str) -> list[Any]:
     is_several = isinstance(value, list | tuple | Iterator) and not hasattr(value, "__arrow_c_stream__")
     items = list(value) if is_several else [value]
     if not items:
-        raise RegscoreError(f"{role} is an empty list")
+        raise RegscoreError(f"{role} is an empty {'iterator' if isinstance(value, Iterator) else 'list'}")
     return items
 
 
@@ -155,5 +155,5 @@ def _table(value: Any, name: str) -> object:
         return value
     raise TypeError(
         f"{name} must be a path, a data frame or an Arrow stream, not {type(value).__name__}; "
-        "for arrays give (y_true, y_pred), or use regscore.score"
+        "for arrays give (y_true, y_pred), or use regscore.score, which takes weights too"
     )

@@ -13,6 +13,30 @@ use regscore_core::options::{Job, Takes};
 use super::bench::BenchArgs;
 use super::flags::long_name;
 
+/// All that `-h` prints, on one screen.
+pub(super) const SHORT_HELP: &str = "\
+Scores regression predictions in Parquet, Arrow, CSV and other files.
+
+  How good is it?     regscore test.parquet
+  Does it overfit?    regscore --train train.parquet --test test.parquet
+  Which model wins?   regscore test.parquet -p old -p new
+  Where does it fail? regscore test.parquet --explain
+
+  -y, --actual COL       The actual values, if not y_true, actual or the like
+  -p, --predicted COL    The predictions; repeat it to compare models
+  -w, --weight COL       Sample weights
+      --labels PATH      Take the actuals from this file, matched by --on COL
+      --where CONDITION  Score only these rows: 'km>=20'
+      --by COL           Score each value of this column, or of 'month(COL)'
+      --worst N          List the N largest errors
+  -m, --metric NAME      Another metric: smape, rmsle, spearman, pinball:0.9
+      --require EXPR     Exit with 1 unless this holds: 'rmse<=600'
+      --html PATH        Also write a page with plots
+      --format FORMAT    Print table, json, csv or markdown
+
+regscore --help has every option, and the commands merge, bench and sandbox.
+";
+
 const EXAMPLES: &str = "\
 Examples:
   regscore predictions.parquet
@@ -87,7 +111,7 @@ pub(super) fn command() -> Command {
         .arg(
             paths("PATH")
                 .conflicts_with_all(sets)
-                .help("Files, folders, quoted globs, or - for standard input"),
+                .help("Files, folders, quoted globs, URLs, or - for standard input"),
         )
         .args(options(Job::Score))
         .group(ArgGroup::new("data").arg(PATHS).args(sets).required(true).multiple(true));
@@ -99,7 +123,6 @@ pub(super) fn command() -> Command {
         .max_term_width(100)
         .args_conflicts_with_subcommands(true)
         .subcommand_negates_reqs(true)
-        .arg_required_else_help(true)
         .disable_help_subcommand(true)
         .subcommand(OutputArgs::augment_args(merge).about("Report on saved states, without their data"))
         .subcommand(BenchArgs::augment_args(Command::new("bench")).args(options(Job::Bench)).about("Measure throughput on this machine"))

@@ -2,6 +2,7 @@
 
 use regscore_core::Opt;
 use regscore_core::advice::{Argument, Mention, Proposal, Spelling};
+use regscore_io::store::without_secrets;
 
 /// It holds the words that the user typed, for proposals that add to them.
 #[derive(Debug)]
@@ -51,6 +52,9 @@ impl Spelling for Flags {
 
 /// A word as a shell needs it, for a command to copy.
 fn quoted(word: &str) -> String {
+    // A command may end up in a log, so the user must put a signature back in.
+    let shown = without_secrets(word);
+    let word = &if shown == word { word.into() } else { format!("{shown}?…") };
     let is_plain = !word.is_empty()
         && !word.starts_with('=')
         && word.chars().all(|symbol| symbol.is_alphanumeric() || "_-./=+:@%,".contains(symbol));

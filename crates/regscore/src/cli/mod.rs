@@ -39,6 +39,14 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let arguments: Vec<_> = arguments.into_iter().collect();
     let matches = match args::command().try_get_matches_from(&arguments) {
         Ok(matches) => matches,
+        Err(_) if arguments.len() == 1 => {
+            tell(args::SHORT_HELP);
+            return COULD_NOT_RUN;
+        }
+        Err(_) if arguments[1] == "-h" => {
+            _ = print(|out| out.write_all(args::SHORT_HELP.as_bytes()));
+            return 0;
+        }
         Err(usage) => {
             _ = usage.print();
             return if usage.use_stderr() { COULD_NOT_RUN } else { 0 };

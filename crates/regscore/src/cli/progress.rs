@@ -60,6 +60,7 @@ impl Progress {
 impl Observer for Progress {
     fn start(&self, total_bytes: Option<u64>) {
         _ = self.total.set(total_bytes);
+        self.done.store(0, Relaxed);
     }
 
     fn settled(&self, what: std::fmt::Arguments<'_>) {

@@ -1,7 +1,11 @@
 //! Runs a job over the chunks of some inputs, on every thread. It knows no metric.
 
+mod feed;
 mod memory;
+mod on_demand;
+mod pass;
 mod pipeline;
+mod task;
 #[cfg(test)]
 mod tests;
 mod workers;
@@ -10,12 +14,14 @@ use std::fmt::Arguments;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use memory::MemoryWatch;
-pub(crate) use pipeline::{Executor, Pass, Place};
+pub(crate) use on_demand::OnDemand;
+pub(crate) use pass::{Pass, Place};
+pub(crate) use pipeline::Executor;
 pub(crate) use workers::Workers;
 
 /// Hears how a scan is going, and can stop it. `()` does neither.
 pub trait Observer: Sync {
-    /// The size of the input as stored, if it is known.
+    /// The size of the input as stored, if it is known. Called again by each scan that starts over.
     fn start(&self, _total_bytes: Option<u64>) {}
 
     /// Called from any thread.

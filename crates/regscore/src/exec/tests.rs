@@ -27,7 +27,7 @@ impl<F: Fn(usize) -> Result<()> + Sync> Pass for Listing<F> {
         Ok((Selection { numbers: vec![(0.into(), Meaning::Number)], ..Selection::default() }, ()))
     }
 
-    fn start(&self, (): &()) -> usize {
+    fn start(&self, (): &(), _: Option<u64>) -> usize {
         0
     }
 

@@ -50,7 +50,7 @@ pub(crate) fn merge(options: &MergeOptions) -> Result<Outcome> {
     let mut notes = Vec::new();
     if !dropped.is_empty() {
         let extras: Vec<_> = dropped.iter().map(|extra| extra.spelled(choices.options.spelling)).collect();
-        let message = format!("Left out, since only some of the states have it: {}.", listed(extras, 12));
+        let message = format!("Left out, since the states don't all have the same: {}.", listed(extras, 12));
         notes.push(Note::new(NoteKind::NotInEveryState, message));
     }
     let bytes_read = options.states.iter().filter_map(Input::size).sum();

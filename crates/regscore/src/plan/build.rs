@@ -98,8 +98,13 @@ pub(crate) fn plan(options: &ScoreOptions, mut parts: Vec<Part>) -> Result<Plann
                     .iter()
                     .try_for_each(|text| Expression::parse(text, &[(Side::Own, columns)]).map(drop))
             };
-            let (first, ()) = first_that_fits(&inputs, &options.read, has_ids)?;
-            let (first_labels, ()) = first_that_fits(labels, &options.read, has_ids)?;
+            let header_of = |inputs, named| {
+                first_that_fits(inputs, &options.read, |columns| {
+                    if options.in_order { has_values(options, named, columns) } else { has_ids(columns) }
+                })
+            };
+            let (first, ()) = header_of(&inputs, &options.predicted)?;
+            let (first_labels, ()) = header_of(labels, &options.actual)?;
             let mut plan = lay_out(options, &parts, &first.1, Some(&first_labels.1))?;
             day_order::settle(&mut plan.program, Side::Joined, &first_labels.1, labels, &options.read)?;
             plan.labels = Some(label_plan(options, &plan.program, &first_labels.1)?);
@@ -113,6 +118,27 @@ pub(crate) fn plan(options: &ScoreOptions, mut parts: Vec<Part>) -> Result<Plann
         parts.iter_mut().for_each(|part| part.model = None);
     }
     Ok(Planned { plan: Plan { parts, ..plan }, first, first_labels })
+}
+
+/// Where there is no id, a header is the line that has the column which was named, or has numbers under it.
+fn has_values(options: &ScoreOptions, named: &[String], columns: &Columns) -> Result<()> {
+    if let Some(text) = named.iter().find(|text| !text.contains(['*', '?'])) {
+        return Expression::parse(text, &[(Side::Own, columns)]).map(drop);
+    }
+    if columns.may_be_data() {
+        return Err(Error::new("its first row may be a header or data").hint(say!(
+            "If it is data, add ",
+            Opt::NoHeader,
+            ". If it is a header, name the columns with ",
+            Opt::Actual,
+            " and ",
+            Opt::Predicted,
+            "."
+        )));
+    }
+    let has_numbers =
+        options.read.no_header || (0..columns.count()).any(|column| columns.may_hold_numbers(column));
+    if has_numbers { Ok(()) } else { Err(Error::new("no column holds numbers").hint(columns.listing())) }
 }
 
 /// The first input that has columns. A part of JSON Lines lacks the keys that are null all through

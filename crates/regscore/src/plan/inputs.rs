@@ -107,8 +107,9 @@ fn check_named_paths(options: &ScoreOptions) -> Result<()> {
         let mut sets: Vec<_> = sets.into_iter().map(String::from).collect();
         if sets.is_empty()
             && options.inputs.len() == options.named_by.iter().filter(|&&other| other == option).count()
+            && (input.path().is_some() || input.is_remote())
         {
-            sets = input.path().map_or(Vec::new(), |_| sets_of_lone_path(input.name(), input.is_part()));
+            sets = sets_of_lone_path(input.name(), input.is_part());
         }
         let Some(last) = sets.last() else { continue };
         let is_training = is_training(last, None);

@@ -1,6 +1,6 @@
 //! The columns that predict quantiles, and the model that each belongs to.
 
-use regscore_core::advice::{Message, Proposal};
+use regscore_core::advice::Message;
 use regscore_core::wording::listed;
 use regscore_core::{Opt, say};
 use regscore_io::{Columns, Error, Result};
@@ -8,7 +8,7 @@ use regscore_io::{Columns, Error, Result};
 use super::catalog::Catalog;
 use super::expression::as_call;
 use super::guess::Guesser;
-use super::names::{Role, words};
+use super::names::{Role, is_among, words};
 use super::program::{NumberId, Program, Side};
 use super::quantile_names::QuantileName;
 use crate::request::{QuantileOption, ScoreOptions};
@@ -75,6 +75,18 @@ pub(super) fn advice(columns: &Columns) -> Option<Message> {
     let stem = &found.iter().find(has_partner)?.stem;
     let names = listed(found.iter().filter(|one| one.stem == *stem).map(|one| &one.text), 3);
     Some(say!(format!("{names} look like quantiles. Score them with "), Opt::Quantile.with_text("auto"), "."))
+}
+
+fn one_at_a_time() -> Message {
+    say!(
+        "A quantile goes with the prediction that it is named for. Else score one model at a time, and name each of its quantiles, as in ",
+        Opt::Quantile.with_text("upper=0.9"),
+        "."
+    )
+}
+
+fn only(mut items: impl Iterator<Item = usize>) -> Option<usize> {
+    items.next().filter(|_| items.next().is_none())
 }
 
 fn folded(name: &str) -> String {
@@ -153,11 +165,19 @@ impl<'a> Quantiles<'a> {
         stems
     }
 
+    /// The prediction that a stem stands for: `lgb` itself, or else the one column such as `pred_lgb`.
     fn column_called(&self, stem: &str) -> Option<usize> {
-        self.columns
-            .find(stem)
-            .ok()?
-            .filter(|&column| !stem.is_empty() && self.columns.may_hold_numbers(column))
+        let holds_numbers = |column: &usize| !stem.is_empty() && self.columns.may_hold_numbers(*column);
+        let is_for_stem = |column: &usize| {
+            let mut own = words(self.columns.name(*column));
+            let marks = own
+                .extract_if(.., |word| word == "y" || is_among(word, Role::Predicted.words()))
+                .filter(|mark| mark != "y")
+                .count();
+            marks > 0 && own == words(stem)
+        };
+        let exact = self.columns.find(stem).ok()?.filter(holds_numbers);
+        exact.or_else(|| only((0..self.columns.count()).filter(is_for_stem).filter(holds_numbers)))
     }
 
     /// What to score as points where none is named. Nothing, where that can be guessed as usual.
@@ -169,27 +189,26 @@ impl<'a> Quantiles<'a> {
         let (guesser, mut trial) =
             (Guesser::new(self.columns, &[]), Catalog { program: catalog.program.clone() });
         // `price_q10` is named for its actuals, and `ETS-lo-80` for its model.
-        let actuals = guesser.usual(Role::Actual);
-        let own_column = |stem| self.column_called(stem).filter(|column| !actuals.contains(column));
-        let has_own_columns = self.stems().into_iter().any(|stem| own_column(stem).is_some());
-        if !has_own_columns && (!guesser.usual(Role::Predicted).is_empty() || choose(&[], &mut trial).is_ok())
-        {
+        let (actuals, usual) = (guesser.usual(Role::Actual), guesser.usual(Role::Predicted));
+        let own_column = |stem: &str| self.column_called(stem).filter(|column| !actuals.contains(column));
+        // Beside a bare `q10`, a column such as `price_p25` is a feature.
+        let stems = if self.stems().contains(&"") { vec![""] } else { self.stems() };
+        let has_own_columns = stems.iter().any(|stem| own_column(stem).is_some());
+        if !has_own_columns && (!usual.is_empty() || choose(&[], &mut trial).is_ok()) {
             return Vec::new();
         }
-        let point = |stem| match own_column(stem) {
-            Some(column) => Some(self.columns.name(column).into()),
-            None => self.middle(stem),
+        let name = |column| self.columns.name(column).to_string();
+        let point = |stem: &&str| {
+            own_column(if stem.is_empty() { "mean" } else { stem }).map(name).or_else(|| self.middle(stem))
         };
-        let points: Vec<_> = self.stems().into_iter().filter_map(point).collect();
+        let mut points: Vec<_> = stems.iter().filter_map(point).collect();
+        if let Some(usual) = only(usual.into_iter()).map(name).filter(|usual| !points.contains(usual)) {
+            points.insert(0, usual);
+        }
         let is_own_actual = |models: Vec<Model>| models.iter().any(|(actual, predicted)| actual == predicted);
         if choose(&points, &mut trial).is_ok_and(is_own_actual) {
             let is_guessed = choose(&[], &mut trial).is_ok();
-            return self
-                .stems()
-                .into_iter()
-                .filter(|_| !is_guessed)
-                .filter_map(|stem| self.middle(stem))
-                .collect();
+            return stems.into_iter().filter(|_| !is_guessed).filter_map(|stem| self.middle(stem)).collect();
         }
         points
     }
@@ -202,20 +221,29 @@ impl<'a> Quantiles<'a> {
     /// In order of model, and then of level.
     pub fn assign(&self, models: &[Model], catalog: &mut Catalog) -> Result<Vec<PlannedQuantile>> {
         let owners: Vec<_> = self.found.iter().map(|one| self.owner(one, models, &catalog.program)).collect();
+        let is_served = owners.contains(&Some(0)) || self.stems().contains(&"");
+        // One that was only found by its name may be of a column that is not scored, or a feature.
+        let is_of_another = |one: &Found| !one.is_named && self.column_called(&one.stem).is_some();
+        let is_stray = |one: &Found| {
+            !one.is_named && if one.stem.is_empty() { owners.contains(&Some(0)) } else { is_served }
+        };
+        let mut found: Vec<_> = self.found.iter().zip(owners.iter().copied()).collect();
+        found.retain(|(one, owner)| owner.is_some() || !(is_of_another(one) || is_stray(one)));
+        let unowned = || found.iter().filter(|(_, owner)| owner.is_none()).map(|(one, _)| one);
+        let has_one_target = models.iter().all(|model| model.0 == models[0].0);
         let mut planned = Vec::new();
-        for (one, &owner) in self.found.iter().zip(&owners) {
-            let is_of_another =
-                !one.is_named && (self.column_called(&one.stem).is_some() || owners.contains(&Some(0)));
+        for &(one, owner) in &found {
+            let is_alone = unowned().all(|other| other.is_named || other.stem == one.stem);
             let model = match owner {
                 Some(model) => model,
-                None if is_of_another => continue,
-                None if models.iter().all(|model| model.0 == models[0].0) => 0,
+                None if is_alone && (models.len() == 1 || (has_one_target && one.stem.is_empty())) => 0,
                 None => {
                     return Err(Error::new(format!(
-                        "the quantile {:?} may be of any of several targets",
+                        "the name of the quantile {:?} does not say whose it is",
                         one.text
                     ))
-                    .hint("Start its name with that of its prediction, or score one target at a time."));
+                    .hint(one_at_a_time())
+                    .in_file(self.columns.input_name()));
                 }
             };
             let column = catalog.number(&one.text, &[(Side::Own, self.columns)])?;
@@ -239,18 +267,37 @@ impl<'a> Quantiles<'a> {
         let by_prefix = || {
             (0..models.len()).filter(|&at| is_prefix(models[at].1)).max_by_key(|&at| name(models[at].1).len())
         };
-        let by_actual = || models.iter().position(|model| name(model.0) == one.stem || is_prefix(model.0));
-        models.iter().position(|model| has_stem(model.1)).or_else(by_prefix).or_else(by_actual)
+        let by_word = || {
+            // `q10_lgb` has no stem, and its digits are its level.
+            let is_text = |word: &String| one.is_named && word.parse::<u64>().is_err();
+            let said = if one.stem.is_empty() {
+                own_words.iter().filter(|word| is_text(word)).cloned().collect()
+            } else {
+                words(&one.stem)
+            };
+            let all: Vec<_> = models.iter().map(|model| words(&name(model.1))).collect();
+            let fits = |own: &[String]| {
+                let mut apart = own
+                    .iter()
+                    .filter(|word| {
+                        !all.iter().all(|other| other.contains(word))
+                            && !is_among(word, Role::Predicted.words())
+                    })
+                    .peekable();
+                apart.peek().is_some() && apart.all(|word| said.contains(word))
+            };
+            only((0..models.len()).filter(|&at| fits(&all[at])))
+        };
+        let by_actual = || {
+            only((0..models.len()).filter(|&at| name(models[at].0) == one.stem || is_prefix(models[at].0)))
+        };
+        let own_column = self.column_called(&one.stem).map(|column| folded(self.columns.name(column)));
+        let by_stem = models.iter().position(|model| has_stem(model.1) || own_column == Some(name(model.1)));
+        by_stem.or_else(by_prefix).or_else(by_word).or_else(by_actual)
     }
 
     fn check(&self, planned: &[PlannedQuantile], program: &Program) -> Result<()> {
         let name = |one: &PlannedQuantile| &program.number(one.column).name;
-        let by_hand = || {
-            say!(
-                "Name each with its level, as in: ",
-                Proposal::adding([Opt::Quantile.with_placeholder("COLUMN=LEVEL")])
-            )
-        };
         if let Some([first, second]) =
             planned.windows(2).find(|pair| (pair[0].model, pair[0].level) == (pair[1].model, pair[1].level))
         {
@@ -260,14 +307,14 @@ impl<'a> Quantiles<'a> {
                 name(second),
                 first.level
             );
-            return Err(Error::new(cause)
-                .hint("A quantile goes with the prediction whose name starts its own.")
-                .hint(by_hand()));
+            return Err(Error::new(cause).hint(one_at_a_time()));
         }
         if planned.is_empty() && !self.found.is_empty() {
-            let cause =
-                format!("the quantiles are those of {}, not of what is scored", listed(self.stems(), 4));
-            return Err(Error::new(cause).hint(by_hand()).in_file(self.columns.input_name()));
+            let cause = format!(
+                "the quantiles {} are not of what is scored",
+                listed(self.found.iter().map(|one| &one.text), 4)
+            );
+            return Err(Error::new(cause).hint(one_at_a_time()).in_file(self.columns.input_name()));
         }
         Ok(())
     }

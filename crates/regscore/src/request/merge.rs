@@ -25,7 +25,10 @@ impl MergeOptions {
             )));
         }
         // One path at a time, since a state that is named twice is a repeat, not a slip to pass over.
-        let states = request.data(None).map(|data| Data::inputs([data])).collect::<Result<Vec<_>>>()?;
+        let states = request
+            .data(None)
+            .map(|data| Data::inputs([data], &report.access))
+            .collect::<Result<Vec<_>>>()?;
         Ok(Self {
             states: states.concat(),
             allow_repeats: request.has(Opt::AllowRepeats),

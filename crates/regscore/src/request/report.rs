@@ -1,14 +1,17 @@
 use std::path::PathBuf;
 
 use regscore_core::gates::Gate;
-use regscore_core::{Opt, ReportOptions};
-use regscore_io::Result;
+use regscore_core::{Opt, ReportOptions, say};
+use regscore_io::store::is_url;
+use regscore_io::{Access, Error, Result};
 
 use super::typed::{Request, whole_number};
 
 /// What to do with a state once there is one.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct ReportChoices {
+    /// To all that the run reads, a baseline too.
+    pub access: Access,
     pub options: ReportOptions,
     /// As typed: a model, or the path of a state.
     pub baseline: Option<PathBuf>,
@@ -20,8 +23,17 @@ pub(crate) struct ReportChoices {
 
 impl ReportChoices {
     pub fn new(request: &Request) -> Result<Self> {
-        let usual = ReportOptions::default();
+        let (usual, mut access) = (ReportOptions::default(), Access::default());
+        (access.is_unsigned, access.interrupt) = (request.has(Opt::NoSignRequest), request.interrupt.clone());
+        if let Some(option) = [Opt::Html, Opt::Save]
+            .into_iter()
+            .find(|&option| request.path(option).is_some_and(|path| is_url(&path)))
+        {
+            return Err(Error::new(say!(option, " writes a local file, not a URL"))
+                .hint("Write it here, and copy it to the store."));
+        }
         Ok(Self {
+            access,
             options: ReportOptions {
                 features: request.parse_all(Opt::Features, whole_number)?,
                 margin: request.parse(Opt::Margin, ReportOptions::parse_margin)?.unwrap_or(usual.margin),

@@ -4,6 +4,7 @@ use regscore_core::gates::Gate;
 use regscore_core::metrics::{DEFAULT_METRICS, Loss};
 use regscore_core::wording::move_point;
 use regscore_core::{Opt, OptionalMetric, Settings, say};
+use regscore_io::store::Object;
 use regscore_io::{Error, Input, ReadOptions, Result};
 
 use super::report::ReportChoices;
@@ -35,6 +36,8 @@ pub(crate) struct ScoreOptions {
     pub groups: Vec<String>,
     /// The id columns. Any labels have them too.
     pub on: Vec<String>,
+    /// In place of those, each prediction has the label in its own place.
+    pub in_order: bool,
     pub split: Split,
     pub train_value: Option<String>,
     pub skip_missing: bool,
@@ -134,6 +137,7 @@ impl ScoreOptions {
             quoting: request.parse(Opt::Quote, str::parse)?,
             no_header: request.has(Opt::NoHeader),
             row_names: request.has(Opt::RowNames),
+            sheet: request.text(Opt::Sheet),
             missing: request.texts(Opt::Na),
             statistics: !conditions.is_empty(),
             mapping: request.mapping,
@@ -144,17 +148,27 @@ impl ScoreOptions {
             text.trim().parse().map_err(|_| "write a whole number, 1 or more".into())
         })?;
 
-        let (mut inputs, mut named_by) = (Data::inputs(request.data(None))?, Vec::new());
+        let mut access = report.access.clone();
+        access.table_version = request.parse(Opt::TableVersion, whole_number)?;
+        let (mut inputs, mut named_by) = (Data::inputs(request.data(None), &access)?, Vec::new());
         for option in [Opt::Train, Opt::Valid, Opt::Test] {
-            let of_set = Data::inputs(request.data(Some(option)))?;
+            let of_set = Data::inputs(request.data(Some(option)), &access)?;
             named_by.extend(std::iter::repeat_n(option, of_set.len()));
             inputs.extend(of_set);
+        }
+        if access.table_version.is_some()
+            && !inputs.iter().filter_map(Input::object).any(Object::is_of_a_table)
+        {
+            return Err(Error::new(say!(
+                Opt::TableVersion,
+                " is for predictions in a Delta table, and these are in none"
+            )));
         }
 
         Ok(Self {
             inputs,
             named_by,
-            labels: Data::inputs(request.data(Some(Opt::Labels)))?,
+            labels: Data::inputs(request.data(Some(Opt::Labels)), &report.access)?,
             actual: request.texts(Opt::Actual),
             predicted: request.texts(Opt::Predicted),
             quantiles: request.parse_all(Opt::Quantile, QuantileOption::parse)?,
@@ -165,6 +179,7 @@ impl ScoreOptions {
             model: request.text(Opt::Model),
             groups: request.texts(Opt::Group),
             on: request.texts(Opt::On),
+            in_order: request.has(Opt::InOrder),
             split: match request.text(Opt::Split) {
                 Some(column) => Split::Column(column),
                 None if request.has(Opt::NoSplit) => Split::Never,
@@ -214,10 +229,32 @@ fn check_combination(request: &Request) -> Result<()> {
             .hint("Use one or the other.")
     } else if request.has(Opt::Split) && request.has(Opt::NoSplit) {
         Error::new(say!("give ", Opt::Split, " or ", Opt::NoSplit, ", not both"))
-    } else if request.has(Opt::Labels) && !request.has(Opt::On) {
+    } else if request.has(Opt::Labels) && !has_any(&[Opt::On, Opt::InOrder]) {
         Error::new("labels are matched by id, and no id column is named").hint(say!(
             "Add ",
             Opt::On.with_placeholder("COLUMN"),
+            "; or ",
+            Opt::InOrder,
+            ", if both have the same rows in the same order."
+        ))
+    } else if request.has(Opt::InOrder)
+        && (!request.has(Opt::Labels) || has_any(&[Opt::On, Opt::SkipUnmatched]))
+    {
+        Error::new(say!(
+            Opt::InOrder,
+            " needs ",
+            Opt::Labels,
+            ", and takes the place of ",
+            Opt::On,
+            " and ",
+            Opt::SkipUnmatched
+        ))
+    } else if request.has(Opt::InOrder)
+        && request.text(Opt::Model).is_some_and(|column| !column.trim().eq_ignore_ascii_case("file"))
+    {
+        Error::new(say!(Opt::InOrder, " can't pair the rows of models that share a file")).hint(say!(
+            "Name their id with ",
+            Opt::On,
             "."
         ))
     } else if request.has(Opt::On)

@@ -3,14 +3,16 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use regscore_core::advice::{Methods, Spelling};
 use regscore_core::options::Takes;
 use regscore_core::report::Baseline;
 use regscore_core::{Opt, say};
-use regscore_io::{Error, Input, Mapping, Result, discover};
+use regscore_io::{Access, Error, Input, Mapping, Result, discover_with};
 
-/// Something to read: a path, which may be a folder, a glob or `-`; or an [`Input`].
+/// Something to read: a path, which may be a folder, a glob, a URL or `-`; or an [`Input`].
 #[derive(Clone, Debug)]
 pub struct Data(Given);
 
@@ -40,18 +42,18 @@ from_paths!(&str, String, &String, &Path, PathBuf, &PathBuf, OsString);
 
 impl Data {
     /// Paths are listed together, so that a file that is named twice counts once.
-    pub(super) fn inputs<'a>(all: impl IntoIterator<Item = &'a Data>) -> Result<Vec<Input>> {
+    pub(super) fn inputs<'a>(all: impl IntoIterator<Item = &'a Data>, access: &Access) -> Result<Vec<Input>> {
         let (mut inputs, mut paths) = (Vec::new(), Vec::new());
         for data in all {
             match &data.0 {
                 Given::Path(path) => paths.push(path),
                 Given::Input(input) => {
-                    inputs.extend(discover(&std::mem::take(&mut paths))?);
+                    inputs.extend(discover_with(&std::mem::take(&mut paths), access)?);
                     inputs.push(input.clone());
                 }
             }
         }
-        inputs.extend(discover(&paths)?);
+        inputs.extend(discover_with(&paths, access)?);
         Ok(inputs)
     }
 }
@@ -64,13 +66,21 @@ pub(crate) struct Request {
     values: Vec<(Opt, OsString)>,
     pub spelling: &'static dyn Spelling,
     pub mapping: Option<Mapping>,
+    pub interrupt: Arc<AtomicBool>,
     /// One that is in memory.
     pub baseline: Option<Baseline>,
 }
 
 impl Default for Request {
     fn default() -> Self {
-        Self { data: Vec::new(), values: Vec::new(), spelling: &Methods, mapping: None, baseline: None }
+        Self {
+            data: Vec::new(),
+            values: Vec::new(),
+            spelling: &Methods,
+            mapping: None,
+            interrupt: Arc::default(),
+            baseline: None,
+        }
     }
 }
 

@@ -21,7 +21,7 @@ impl Pass for DecodeOnly<'_> {
         Ok((self.plan.bind(self.options, input, columns)?.0, ()))
     }
 
-    fn start(&self, (): &()) {}
+    fn start(&self, (): &(), _: Option<u64>) {}
 
     fn take(&self, (): &mut (), batch: &Batch, _: &dyn Origin) -> Result<()> {
         for slot in 0..self.plan.program.number_reads(Side::Own).count() {

@@ -1,7 +1,7 @@
 //! The pass over the labels.
 
 use regscore_core::{Opt, say};
-use regscore_io::{Batch, Columns, Error, Origin, Result, Selection};
+use regscore_io::{Batch, Columns, Error, Input, Origin, Result, Selection};
 
 use crate::exec::{Executor, MemoryWatch, Pass, Place};
 use crate::plan::{LabelPlan, NumberId, Plan, Side, selection};
@@ -9,7 +9,7 @@ use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, MOST_PAGES, Page, Shape};
 use crate::stages::{Scored, Shaper};
 
-struct Load<'a> {
+pub(super) struct Load<'a> {
     plan: &'a LabelPlan,
     /// Each actual and weight that is checked here, where a message can name the labels' file and row.
     checked: Vec<(NumberId, Option<NumberId>)>,
@@ -18,35 +18,42 @@ struct Load<'a> {
 }
 
 #[derive(Default)]
-struct Loaded {
+pub(super) struct Loaded {
     pages: Vec<Page>,
     bytes: usize,
 }
 
-pub(super) fn load(
-    options: &ScoreOptions,
-    plan: &Plan,
-    executor: &Executor<'_>,
-    first: (usize, Columns),
-) -> Result<LabelTable> {
-    let label_plan = plan.labels.as_ref().expect("a plan that opened labels has them");
-    let in_labels = |id| {
-        Some(label_plan.numbers[plan.program.number_reads(Side::Joined).position(|(read, _)| read == id)?])
-    };
-    let mut checked = Vec::new();
-    // A condition on the predictions may yet leave a bad label out.
-    if plan.program.conditions.is_empty() {
-        let actuals = plan.targets.iter().filter_map(|target| in_labels(target.actual));
-        checked.extend(actuals.map(|actual| (actual, plan.weight.and_then(in_labels))));
+impl<'a> Load<'a> {
+    pub fn new(options: &ScoreOptions, plan: &'a Plan) -> Self {
+        let label_plan = plan.labels.as_ref().expect("a plan that opened labels has them");
+        let in_labels = |id| {
+            Some(
+                label_plan.numbers
+                    [plan.program.number_reads(Side::Joined).position(|(read, _)| read == id)?],
+            )
+        };
+        let mut checked = Vec::new();
+        // A condition on the predictions may yet leave a bad label out.
+        if plan.program.conditions.is_empty() {
+            let actuals = plan.targets.iter().filter_map(|target| in_labels(target.actual));
+            checked.extend(actuals.map(|actual| (actual, plan.weight.and_then(in_labels))));
+        }
+        Self { plan: label_plan, checked, skip_missing: options.skip_missing, memory: MemoryWatch::default() }
     }
-    let pass = Load {
-        plan: label_plan,
-        checked,
-        skip_missing: options.skip_missing,
-        memory: MemoryWatch::default(),
-    };
-    let loaded = executor.run(&pass, &options.labels, first, Loaded::default())?;
-    LabelTable::new(&options.labels, Shape::of(label_plan), loaded.pages, &executor.workers)
+
+    pub fn shape(&self) -> Shape {
+        Shape::of(self.plan)
+    }
+
+    pub fn into_table(
+        self,
+        labels: &[Input],
+        executor: &Executor<'_>,
+        first: (usize, Columns),
+    ) -> Result<LabelTable> {
+        let loaded = executor.run(&self, labels, first, Loaded::default())?;
+        LabelTable::new(labels, self.shape(), loaded.pages, &executor.workers)
+    }
 }
 
 impl<'a> Pass for Load<'a> {
@@ -59,12 +66,12 @@ impl<'a> Pass for Load<'a> {
         Ok((selection(&self.plan.program, columns, &self.plan.known_columns)?, ()))
     }
 
-    fn start(&self, (): &()) -> Self::Fold {
+    fn start(&self, (): &(), _: Option<u64>) -> Self::Fold {
         (Shaper::new(&self.plan.program, "", None), Vec::new())
     }
 
     fn take(&self, (shaper, pages): &mut Self::Fold, batch: &Batch, origin: &dyn Origin) -> Result<()> {
-        let (program, rows) = (&self.plan.program, shaper.shape(batch));
+        let (program, rows) = (&self.plan.program, shaper.shape(batch)?);
         let broken_rule = |&columns| {
             Scored::new(program, &rows, columns, std::iter::empty(), self.skip_missing).usable(&rows).err()
         };

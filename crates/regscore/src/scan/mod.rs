@@ -1,24 +1,30 @@
 //! One pass over the data: plan it, run the stages on every thread, and add up the chunks in order.
 
 mod decode_only;
+mod labels;
 mod load_labels;
 mod partitions;
 mod score;
 mod shown;
 mod total;
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use regscore_core::State;
-use regscore_io::{Input, Result};
+use regscore_io::{ErrorKind, Input, ReadOptions, Result};
 
 pub(crate) use partitions::nothing_meets_filters;
 pub(crate) use total::InputDigest;
 
+use self::labels::{Labels, Lane, may_be_in_step};
+use self::load_labels::Load;
 use crate::exec::{Executor, Observer, Workers};
 use crate::plan::{self, Plan, Planned, Settled};
 use crate::request::ScoreOptions;
 use crate::search::Harvest;
+
+/// Labels that are read beside the predictions are held a chunk at a time, so their chunks are shorter.
+const LABEL_CHUNKS_A_CHUNK: usize = 4;
 
 /// A scan whose columns and sets are settled, and that has read no more than that took.
 pub(crate) struct Scan<'a> {
@@ -62,16 +68,60 @@ impl<'a> Scan<'a> {
     }
 
     pub fn run(self, observer: &dyn Observer) -> Result<Scanned> {
+        if !may_be_in_step(self.options, self.planned()) {
+            return self.run_with(None, observer);
+        }
+        let (options, is_out_of_step) = (self.options, AtomicBool::new(false));
+        match self.run_with(Some(&is_out_of_step), observer) {
+            Err(error) if is_out_of_step.into_inner() && error.kind() != ErrorKind::Cancelled => {
+                observer.settled(format_args!(
+                    "labels: the ids don't rise in step, so the labels are held in memory"
+                ));
+                Self::plan(options, &())?.run_with(None, observer)
+            }
+            scanned => scanned,
+        }
+    }
+
+    /// With the labels in step, if there is a flag for their falling out of it.
+    fn run_with(self, is_out_of_step: Option<&AtomicBool>, observer: &dyn Observer) -> Result<Scanned> {
         let (options, Planned { plan, first, first_labels }) = (self.options, self.planned);
         let inputs = inputs_of(&plan);
         let all_inputs = || inputs.iter().chain(&options.labels);
         observer.start(all_inputs().map(Input::size).sum());
 
         let executor = Executor::new(Workers::new(options.threads), &options.read, observer);
-        let labels =
-            first_labels.map(|first| load_labels::load(options, &plan, &executor, first)).transpose()?;
-        let (mut state, digests, harvest) =
-            score::score(options, &plan, labels.as_ref(), &executor, (&inputs, first))?;
+        let score = |labels: Labels<'_>| score::score(options, &plan, labels, &executor, (&inputs, first));
+        let (mut state, digests, harvest) = match (first_labels, is_out_of_step) {
+            (None, _) => score(Labels::None)?,
+            (Some(probed), None) => score(Labels::Table(&Load::new(options, &plan).into_table(
+                &options.labels,
+                &executor,
+                probed,
+            )?))?,
+            (mut probed, Some(is_out_of_step)) => {
+                let chunk_rows = options.read.chunk_rows.div_ceil(LABEL_CHUNKS_A_CHUNK);
+                let (load, read) =
+                    (Load::new(options, &plan), ReadOptions { chunk_rows, ..options.read.clone() });
+                let mut lanes: Vec<Lane<'_>> = Vec::new();
+                for part in &plan.parts {
+                    if lanes.iter().all(|lane| lane.model != part.model) {
+                        let labels = executor.on_demand(&load, (&options.labels, &read), probed.take())?;
+                        lanes.push(Lane {
+                            model: part.model.clone(),
+                            labels,
+                            shape: load.shape(),
+                            is_out_of_step,
+                        });
+                    }
+                }
+                let streams: Vec<_> = lanes.iter().map(|lane| (&lane.model, lane as _)).collect();
+                let scored = score(Labels::InStep(&streams))?;
+                lanes.iter().try_for_each(|lane| lane.check_count(options, &plan))?;
+                executor.count_in(lanes.iter().map(|lane| lane.labels.bytes()).sum());
+                scored
+            }
+        };
         shown::fetch(options, &plan, &mut state, &digests)?;
         check_unchanged(&all_inputs().collect::<Vec<_>>(), &executor.workers)?;
 

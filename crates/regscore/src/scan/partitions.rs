@@ -66,7 +66,7 @@ fn path_matches(input: &Input, options: &ScoreOptions) -> Result<bool> {
     let (mut batch, mut shaper, mut matches) = (source.batch(), Shaper::new(&program, "", None), true);
     for chunk in source {
         chunk?.read(&mut batch, &mut |batch, _| {
-            matches = shaper.shape(batch).is_kept(0);
+            matches = shaper.shape(batch)?.is_kept(0);
             Ok(())
         })?;
     }

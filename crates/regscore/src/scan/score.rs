@@ -4,14 +4,15 @@ use regscore_core::wire::fingerprint;
 use regscore_core::{SetKey, State};
 use regscore_io::{Batch, Columns, Input, Origin, Result, Selection};
 
+use super::labels::Labels;
 use super::shown;
 use super::total::{ChunkResult, InputDigest, Total};
 use crate::exec::{Executor, Pass, Place};
 use crate::plan::{Binding, ModelSource, NumberId, Plan, Side};
 use crate::request::ScoreOptions;
 use crate::search::Harvest;
-use crate::stages::join::{LabelTable, Tally};
-use crate::stages::{Accumulate, Groupings, Rows, SetSorter, Shaper, Totals, first_subtotal};
+use crate::stages::join::{InStep, Lookup, Tally};
+use crate::stages::{Accumulate, Groupings, Join, Rows, SetSorter, Shaper, Totals, first_subtotal};
 
 /// So many that a batch is one stretch at most.
 const MANY_ROWS: usize = 1 << 20;
@@ -19,7 +20,7 @@ const MANY_ROWS: usize = 1 << 20;
 struct Score<'a> {
     options: &'a ScoreOptions,
     plan: &'a Plan,
-    labels: Option<&'a LabelTable>,
+    labels: Labels<'a>,
     groupings: &'a Groupings,
     /// The columns that a row of totals would add up. None for part of an input.
     totalled: Vec<NumberId>,
@@ -46,7 +47,7 @@ struct Stages<'a> {
 pub(super) fn score(
     options: &ScoreOptions,
     plan: &Plan,
-    labels: Option<&LabelTable>,
+    labels: Labels<'_>,
     executor: &Executor<'_>,
     (inputs, first): (&[Input], (usize, Columns)),
 ) -> Result<(State, Vec<InputDigest>, Harvest)> {
@@ -63,8 +64,8 @@ pub(super) fn score(
         },
         fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
     };
-    let total = executor.run(&pass, inputs, first, Total::new(options, plan))?;
-    let (mut state, digests, harvest) = total.finish(labels)?;
+    let total = executor.run(&pass, inputs, first, Total::new(options, plan, labels))?;
+    let (mut state, digests, harvest) = total.finish()?;
     groupings.move_into(plan, &mut state, &executor.workers)?;
     Ok((state, digests, harvest))
 }
@@ -79,7 +80,11 @@ impl<'a> Pass for Score<'a> {
         self.plan.bind(self.options, input, columns)
     }
 
-    fn start(&self, binding: &Binding) -> Stages<'a> {
+    fn lane(&self, input: usize) -> Option<usize> {
+        self.labels.lane_of(&self.plan.parts[input])
+    }
+
+    fn start(&self, binding: &Binding, position: Option<u64>) -> Stages<'a> {
         let part = &self.plan.parts[binding.part];
         let model = part.model.clone();
         let has_model_column = self.plan.model.and_then(ModelSource::column).is_some();
@@ -87,9 +92,15 @@ impl<'a> Pass for Score<'a> {
             && binding.set.is_some()
             && !has_model_column
             && self.plan.program.conditions.is_empty();
+        let join = match (self.labels, self.lane(binding.part).zip(position)) {
+            (Labels::InStep(lanes), Some((lane, position))) => {
+                Some(Join::InStep(InStep::new(lanes[lane].1, position)))
+            }
+            (labels, _) => labels.table().map(|table| Join::ById(Lookup::new(table))),
+        };
         Stages {
-            shaper: Shaper::new(&self.plan.program, &part.file, self.labels),
-            tally: self.labels.map(|table| Tally::new(table, model.clone())),
+            shaper: Shaper::new(&self.plan.program, &part.file, join),
+            tally: self.labels.table().map(|table| Tally::new(table, model.clone())),
             totals: Totals::default(),
             scored_sums: vec![(0, 0.0); self.totalled.len()],
             sorter: match binding.set.clone() {
@@ -112,7 +123,7 @@ impl<'a> Pass for Score<'a> {
 
     fn take(&self, stages: &mut Stages<'a>, batch: &Batch, origin: &dyn Origin) -> Result<()> {
         let (plan, program) = (self.plan, &self.plan.program);
-        let rows = stages.shaper.shape(batch);
+        let rows = stages.shaper.shape(batch)?;
         stages.filtered += (rows.len - rows.kept_count()) as u64;
         let model = plan.model.and_then(ModelSource::column);
         if let Some(tally) = &mut stages.tally {
@@ -166,7 +177,8 @@ impl<'a> Pass for Score<'a> {
 
     fn finish(&self, mut stages: Stages<'a>, batch: &Batch) -> Result<ChunkResult> {
         Ok(ChunkResult {
-            sets: stages.accumulate.finish(&stages.shaper.shape(batch)),
+            sets: stages.accumulate.finish(&stages.shaper.shape(batch)?),
+            rise: stages.shaper.into_rise(),
             kinds_of_set: stages.sorter.kinds,
             unlabelled: stages.tally.map(Tally::finish).unwrap_or_default(),
             totals: stages.totals,

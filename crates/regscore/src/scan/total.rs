@@ -4,14 +4,15 @@ use std::collections::HashMap;
 
 use regscore_core::sets::POOLED;
 use regscore_core::wire::fingerprint;
-use regscore_core::{Accumulator, InputRecord, Moments, Opt, SetKey, State, say};
+use regscore_core::{Accumulator, InputRecord, Moments, Opt, SetKey, State, Unmatched, say};
 use regscore_io::{Error, Result};
 
+use super::labels::Labels;
 use crate::exec::Place;
 use crate::plan::Plan;
 use crate::request::ScoreOptions;
 use crate::search::{Harvest, reap};
-use crate::stages::join::{LabelTable, Unlabelled};
+use crate::stages::join::{Rise, Unlabelled};
 use crate::stages::{Accumulated, Groupings, Totals, check_limits};
 
 pub(super) struct ChunkResult {
@@ -19,6 +20,7 @@ pub(super) struct ChunkResult {
     /// For a named set: whether its own column of sets had training rows, and whether it had others.
     pub kinds_of_set: [bool; 2],
     pub unlabelled: Unlabelled,
+    pub rise: Rise,
     pub totals: Totals,
     pub filtered: u64,
     /// Of the scored values of each row, however the rows are cut into chunks.
@@ -62,13 +64,16 @@ pub(super) struct Total<'a> {
     digests: Vec<InputDigest>,
     harvest: Harvest,
     kinds_of_sets: HashMap<String, [bool; 2]>,
+    labels: Labels<'a>,
     unlabelled: Unlabelled,
+    /// By lane.
+    rises: HashMap<usize, Rise>,
     /// The input that chunks are coming from, and its totals so far.
     current: (usize, Totals),
 }
 
 impl<'a> Total<'a> {
-    pub fn new(options: &'a ScoreOptions, plan: &'a Plan) -> Self {
+    pub fn new(options: &'a ScoreOptions, plan: &'a Plan, labels: Labels<'a>) -> Self {
         let mut state = State::new(plan.settings.clone());
         state.train_value.clone_from(&options.train_value);
         state.inputs = plan.parts.iter().map(|part| InputRecord::new(part.input.name())).collect();
@@ -96,7 +101,9 @@ impl<'a> Total<'a> {
             digests: digests.collect(),
             harvest: Harvest::new(),
             kinds_of_sets: HashMap::new(),
+            labels,
             unlabelled: Unlabelled::default(),
+            rises: HashMap::new(),
             current: Default::default(),
         }
     }
@@ -107,6 +114,11 @@ impl<'a> Total<'a> {
         }
         self.current.1.extend(chunk.totals, place.rows_before);
         let part = &self.plan.parts[place.input];
+        if let (Labels::InStep(lanes), Some(lane)) = (self.labels, self.labels.lane_of(part))
+            && !self.rises.entry(lane).or_default().extend(chunk.rise)
+        {
+            return Err(lanes[lane].1.fall_out_of_step());
+        }
         if let Some(set) = &part.set
             && chunk.kinds_of_set != [false; 2]
         {
@@ -142,12 +154,15 @@ impl<'a> Total<'a> {
         if self.state.sets.len() > known_sets { check_limits(&self.state) } else { Ok(()) }
     }
 
-    pub fn finish(mut self, table: Option<&LabelTable>) -> Result<(State, Vec<InputDigest>, Harvest)> {
+    pub fn finish(mut self) -> Result<(State, Vec<InputDigest>, Harvest)> {
         self.check_totals(0)?;
-        if let Some(table) = table {
-            self.state.unmatched =
-                Some(self.unlabelled.settle(self.options, table, &self.state.models_named())?);
-        }
+        self.state.unmatched = match self.labels {
+            Labels::None => None,
+            Labels::Table(table) => {
+                Some(self.unlabelled.settle(self.options, table, &self.state.models_named())?)
+            }
+            Labels::InStep(_) => Some(Unmatched::default()),
+        };
         Ok((self.state, self.digests, self.harvest))
     }
 

@@ -26,5 +26,5 @@ pub(crate) use groupings::{Groupings, too_many_segments};
 pub(crate) use row_rules::Scored;
 pub(crate) use rows::Rows;
 pub(crate) use sets::{SetSorter, check_limits};
-pub(crate) use shaper::Shaper;
+pub(crate) use shaper::{Join, Shaper};
 pub(crate) use totals::{Totals, first_subtotal};

@@ -6,6 +6,7 @@ mod filters;
 mod formats;
 mod gates;
 mod guessing;
+mod in_step;
 mod labels;
 mod large;
 mod models;

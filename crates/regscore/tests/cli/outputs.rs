@@ -121,3 +121,13 @@ fn an_interrupt_leaves_no_unfinished_file() {
     assert_eq!(run.wait().unwrap().code(), Some(130));
     assert_eq!(sandbox.listing(), ["a.csv", "state"]);
 }
+
+#[test]
+fn the_short_help_fits_a_screen_and_names_only_real_options() {
+    let sandbox = Sandbox::with(&[]);
+    let (short, long) = (sandbox.run("-h").stdout, sandbox.run("--help").stdout);
+    assert!(short.lines().count() < 24 && short.lines().all(|line| line.len() < 80), "{short}");
+    let flags: Vec<_> = short.split_whitespace().filter(|word| word.starts_with('-')).collect();
+    assert!(flags.len() > 10 && flags.iter().all(|flag| long.contains(flag)), "{flags:?}");
+    assert_eq!(sandbox.run("").stderr, short);
+}

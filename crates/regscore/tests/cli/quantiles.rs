@@ -69,13 +69,63 @@ fn each_quantile_finds_its_model() {
         (json!(["ETS", ["ETS-lo-80", "ETS-hi-80"]]), json!(["Naive", ["Naive-lo-80", "Naive-hi-80"]]));
     assert_eq!(columns(&nixtla, "a.csv --quantile auto"), json!([ets, naive]));
     assert_eq!(columns(&nixtla, "a.csv --quantile auto -p Plain -p Naive*"), json!([["Plain", []], naive]));
-    nixtla.refuses("a.csv --quantile auto -p Plain", &["those of ets and naive"]);
+    nixtla.refuses("a.csv --quantile auto -p Plain", &["ETS-lo-80", "not of what is scored"]);
 
     let named = file("y,old,new,new_low,new_high", &[0.0, 0.0, -1.0, 1.0]);
     let both = "a.csv -p old -p new --quantile new_low=0.1 --quantile new_high=0.9";
     assert_eq!(columns(&named, both), json!([["old", []], ["new", ["new_low", "new_high"]]]));
     let of_target = file("price,price_q10,price_q50,price_q90", &[-1.0, 0.0, 1.0]);
     assert_eq!(columns(&of_target, "a.csv -y price --quantile auto")[0][0], "price_q50");
+}
+
+#[test]
+fn a_quantile_never_goes_to_another_model_or_comes_from_a_feature() {
+    for (header, arguments, wanted) in [
+        (
+            "y,lgb_pred,xgb_pred,xgb_q10,xgb_q90",
+            "-p lgb_pred -p xgb_pred --quantile auto",
+            json!([["lgb_pred", []], ["xgb_pred", ["xgb_q10", "xgb_q90"]]]),
+        ),
+        (
+            "y,lgb,xgb,q10_xgb,q90_xgb",
+            "-p lgb -p xgb --quantile q10_xgb=0.1 --quantile q90_xgb=0.9",
+            json!([["lgb", []], ["xgb", ["q10_xgb", "q90_xgb"]]]),
+        ),
+        (
+            "y,y_pred,y_pred_v2,v2_q10,v2_q90",
+            "-p y_pred* --quantile auto",
+            json!([["y_pred", []], ["y_pred_v2", ["v2_q10", "v2_q90"]]]),
+        ),
+        (
+            "y,pred_lgb,pred_xgb,lgb_q10,xgb_q90",
+            "--quantile auto",
+            json!([["pred_lgb", ["lgb_q10"]], ["pred_xgb", ["xgb_q90"]]]),
+        ),
+        ("y,y_pred,A,A_q10,A_q90", "--quantile auto", json!([["y_pred", []], ["A", ["A_q10", "A_q90"]]])),
+        ("y,mean,p50,p10,p90", "--quantile auto", json!([["mean", ["p10", "p50", "p90"]]])),
+        ("y,y_pred,latency_p99,q10,q90", "--quantile auto", json!([["y_pred", ["q10", "q90"]]])),
+        ("y,q50,price,price_p25,price_p75", "--quantile auto", json!([["q50", ["q50"]]])),
+    ] {
+        assert_eq!(
+            columns(&file(header, &[0.0, 0.5, -1.0, 1.0]), &format!("a.csv {arguments}")),
+            wanted,
+            "{header}"
+        );
+    }
+    file("y,y_pred,lgb_q10,xgb_q90", &[0.0, -1.0, 1.0])
+        .refuses("a.csv --quantile auto", &["lgb_q10", "whose"]);
+    file("y,a,b,c_q10", &[0.0, 0.5, -1.0]).refuses("a.csv -p a -p b --quantile auto", &["c_q10", "whose"]);
+}
+
+#[test]
+fn a_model_of_quantiles_alone_is_not_judged_as_a_point() {
+    let sandbox = file("y,A,A_q10,A_q90,B_q05,B_q95", &[0.0, -30.0, 30.0, -40.0, 40.0]);
+    let report = sandbox.report("a.csv --quantile auto");
+    assert_eq!((&report["ranking"], &report["comparisons"]), (&json!([]), &json!([])));
+    sandbox.refuses("a.csv --quantile auto --baseline A --require mean_pinball<=baseline", &["other levels"]);
+    sandbox.write("b.csv", sandbox.read("a.csv"));
+    let verdicts = &sandbox.report("--train a.csv --test b.csv --quantile auto --allow-repeats")["verdicts"];
+    assert_eq!(verdicts[1]["kind"], "no_gap");
 }
 
 #[test]
@@ -120,6 +170,9 @@ fn gates() {
         ("width:50<3", 0),
         ("winkler:50<=8", 1),
         ("crossed==0", 1),
+        ("pinball:0.75==0.9375", 0),
+        ("quantile_pinball:0.25==1.1875", 0),
+        ("below:0.25<40%", 1),
         ("mean_pinball<1.1", 0),
         ("each(coverage:50)>=10%", 1),
         ("mean(winkler:50)<=8.5", 0),

@@ -1,5 +1,6 @@
 //! The framing of Arrow IPC: a schema, then messages that each have a header and a body.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -11,7 +12,9 @@ use bytes::Bytes;
 use flatbuffers::{ErrorTraceDetail, InvalidFlatbuffer};
 
 use crate::error::{Error, Result};
-use crate::store::{FileBytes, Opened, Stream};
+use crate::store::{FileBytes, Lease, Opened, Stream};
+
+const LEASED_HEADERS: usize = 32;
 
 pub(super) struct IpcMessage {
     header: MessageBuffer,
@@ -52,6 +55,8 @@ pub(super) struct Messages {
     /// A file's schema, and where the header lies of each dictionary and then each batch.
     footer: Option<(Schema, std::vec::IntoIter<Range<u64>>)>,
     ended: bool,
+    /// Of the next headers, where each is a round trip away.
+    leases: VecDeque<Lease>,
 }
 
 enum ByteSource {
@@ -122,7 +127,7 @@ impl Messages {
             Opened::File(file) => ByteSource::File(file, 0),
             Opened::Pipe(stream) => ByteSource::Pipe(stream),
         };
-        Self { input, footer: None, ended: false }
+        Self { input, footer: None, ended: false, leases: VecDeque::new() }
     }
 
     pub fn of_file(file: Arc<FileBytes>) -> Result<Self> {
@@ -154,8 +159,10 @@ impl Messages {
     }
 
     pub fn next(&mut self) -> Result<Option<IpcMessage>> {
-        if let (Some((_, headers)), ByteSource::File(_, offset)) = (&mut self.footer, &mut self.input) {
-            let Some(header) = headers.next() else { return Ok(None) };
+        if let (Some((_, headers)), ByteSource::File(file, offset)) = (&mut self.footer, &mut self.input) {
+            let unleased = headers.as_slice().iter().take(LEASED_HEADERS).skip(self.leases.len());
+            self.leases.extend(unleased.map(|header| file.lease_if_remote(header.clone())));
+            let (Some(header), _lease) = (headers.next(), self.leases.pop_front()) else { return Ok(None) };
             *offset = header.start;
             // With a wrong length of header, other bytes would be read as the values.
             return match self.input.message()? {

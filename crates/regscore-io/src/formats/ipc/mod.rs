@@ -11,7 +11,7 @@ use reader::{IpcReader, Piece, Pieces};
 
 use super::header::{Candidates, Header, only};
 use crate::arrays::opening_cells;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::layout::Layout;
 use crate::options::ReadOptions;
 use crate::panics::catch_damage;
@@ -34,7 +34,7 @@ pub(super) fn probe_file(file: Arc<FileBytes>, is_part: bool) -> Result<Option<C
 }
 
 pub(super) fn probe_stream(opened: Opened, is_part: bool) -> Result<Option<Candidates>> {
-    probe("an Arrow stream", Messages::of_stream(opened), is_part)
+    probe("an Arrow stream", Messages::of_stream(opened.forwards_if_remote()), is_part)
 }
 
 fn probe(name: &'static str, mut messages: Messages, is_part: bool) -> Result<Option<Candidates>> {
@@ -55,8 +55,12 @@ impl Header for IpcHeader {
     fn opening(&self, column: usize) -> Result<Vec<Option<String>>> {
         let Some(piece) = &self.first else { return Ok(Vec::new()) };
         let (rows, mut bytes) = (0..piece.rows.end.min(OPENING_ROWS), BulkReader::new(&piece.message.file));
-        Ok(catch_damage(|| Ok(opening_cells([self.reader.array(piece, rows, column, &mut bytes)?])))
-            .unwrap_or_default())
+        match catch_damage(|| Ok(opening_cells([self.reader.array(piece, rows, column, &mut bytes)?]))) {
+            Err(error) if !matches!(error.kind(), ErrorKind::System(_) | ErrorKind::Cancelled) => {
+                Ok(Vec::new())
+            }
+            outcome => outcome,
+        }
     }
 
     fn open(self: Box<Self>, layout: Arc<Layout>, options: &ReadOptions) -> Result<Source> {
@@ -74,9 +78,14 @@ impl Header for IpcHeader {
                 (rows, bytes) = (rows + piece.rows.len(), bytes + piece.bytes);
                 pieces.push(piece);
             }
-            let (layout, reader) = (layout.clone(), reader.clone());
-            Ok((rows > 0)
-                .then(|| Chunk::new(bytes, move |batch, sink| reader.read(&pieces, &layout, batch, sink))))
+            let Some(first) = pieces.first() else { return Ok(None) };
+            // What is wrong with a batch is left for its reader, which can say where.
+            let ranges =
+                pieces.iter().flat_map(|piece| reader.byte_ranges(piece, &layout).unwrap_or_default());
+            let (lease, layout, reader) =
+                (first.message.file.lease(ranges.collect(), bytes), layout.clone(), reader.clone());
+            let chunk = Chunk::new(bytes, move |batch, sink| reader.read(&pieces, &layout, batch, sink));
+            Ok(Some(chunk.of_rows(rows).needing(lease)))
         }))
     }
 }

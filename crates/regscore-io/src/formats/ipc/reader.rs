@@ -130,6 +130,35 @@ impl IpcReader {
         Ok(())
     }
 
+    /// About the bytes that its rows have in the columns in use: of a part of a batch, that share of each buffer.
+    pub fn byte_ranges(&self, piece: &Piece, layout: &Layout) -> Result<Vec<Range<u64>>> {
+        let (mut ranges, mut bytes, rows) =
+            (Vec::new(), BulkReader::new(&piece.message.file), piece.message.rows()?);
+        for field in layout.own_columns().map(|column| self.fields.places[column].path[0]) {
+            for buffer in self.slicer(piece, field, &mut bytes)?.byte_ranges(self.schema.field(field))? {
+                let place = |row: usize| {
+                    buffer.start + ((buffer.end - buffer.start) as f64 * (row as f64 / rows as f64)) as u64
+                };
+                ranges.push(
+                    place(piece.rows.start).saturating_sub(64).max(buffer.start)
+                        ..(place(piece.rows.end) + 64).min(buffer.end),
+                );
+            }
+        }
+        Ok(ranges)
+    }
+
+    fn slicer<'a>(&self, piece: &'a Piece, field: usize, bytes: &'a mut BulkReader) -> Result<Slicer<'a>> {
+        let is_old = piece.message.header().version() < MetadataVersion::V5;
+        Slicer::new(
+            &piece.message,
+            if is_old { &self.starts_before_v5 } else { &self.starts },
+            field,
+            &piece.dictionaries,
+            bytes,
+        )
+    }
+
     pub fn array(
         &self,
         piece: &Piece,
@@ -138,12 +167,7 @@ impl IpcReader {
         bytes: &mut BulkReader,
     ) -> Result<ArrayRef> {
         let (message, place) = (&piece.message, &self.fields.places[column]);
-        let starts = if message.header().version() < MetadataVersion::V5 {
-            &self.starts_before_v5
-        } else {
-            &self.starts
-        };
-        let mut slicer = Slicer::new(message, starts, place.path[0], &piece.dictionaries, bytes)?;
+        let mut slicer = self.slicer(piece, place.path[0], bytes)?;
         let field = self.schema.field(place.path[0]);
         let array = if message.batch()?.compression().is_none() && can_slice(field.data_type()) {
             slicer.slice(field, rows)?

@@ -124,6 +124,11 @@ impl<'a> Slicer<'a> {
         Ok(slicer)
     }
 
+    pub fn byte_ranges(&mut self, field: &Field) -> Result<Vec<Range<u64>>> {
+        let mut parts = FieldParts::default();
+        self.collect(field.data_type(), &mut parts).map(|()| parts.buffers)
+    }
+
     /// All rows, through the library. It is shown a batch of this field alone, so that it need not
     /// count past the others, and only this field's bytes are read.
     pub fn whole(&mut self, field: &Field) -> Result<ArrayRef> {

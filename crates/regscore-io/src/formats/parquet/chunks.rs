@@ -1,6 +1,7 @@
 //! Cuts a file into chunks of about one size, however its writer cut it: small row groups are
 //! joined, and a large one is split between pages.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::file::ParquetFile;
@@ -12,9 +13,34 @@ use crate::layout::Layout;
 /// Consecutive rows of one row group.
 pub(super) struct GroupPiece {
     pub group: usize,
+    /// Within its row group, and within the file.
     pub first_row: usize,
+    pub rows_before: u64,
     pub rows: usize,
     pub pages: Coverage,
+}
+
+impl GroupPiece {
+    /// Those that its table has not deleted.
+    pub fn live_rows(&self, file: &ParquetFile) -> usize {
+        self.rows - file.deleted_in(self.rows_before..self.rows_before + self.rows as u64).len()
+    }
+
+    pub fn byte_ranges(&self, file: &ParquetFile, layout: &Layout) -> Vec<Range<u64>> {
+        let mut ranges = Vec::new();
+        for (index, wanted) in layout.numbers.iter().chain(&layout.keys).enumerate() {
+            match &self.pages {
+                Coverage::None => {}
+                Coverage::All => ranges.extend(file.byte_ranges(self.group, wanted.column)),
+                Coverage::Some(spans) => {
+                    let chunk = file.column_chunk(self.group, wanted.column);
+                    let dictionary = chunk.byte_range().0..chunk.data_page_offset() as u64;
+                    ranges.extend([dictionary, spans[index].start..spans[index].end]);
+                }
+            }
+        }
+        ranges
+    }
 }
 
 /// The pages of its row group that a piece needs.
@@ -31,17 +57,21 @@ pub(super) struct Cutter {
     layout: Arc<Layout>,
     chunk_rows: usize,
     group: usize,
+    rows_before: u64,
     /// Within a row group that is being split: the next row, and each column's pages.
     split: Option<(usize, Vec<PageWalker>)>,
+    /// Those of the last such group, which hold what they fetched until its last piece has its share.
+    spent: Vec<PageWalker>,
 }
 
 impl Cutter {
     pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, chunk_rows: usize) -> Self {
-        Self { file, layout, chunk_rows, group: 0, split: None }
+        Self { file, layout, chunk_rows, group: 0, rows_before: 0, split: None, spent: Vec::new() }
     }
 
     /// Empty at the end of the file.
     pub fn next_chunk(&mut self) -> Result<Vec<GroupPiece>> {
+        self.spent.clear();
         let (mut pieces, mut rows) = (Vec::new(), 0);
         // A short file gets shorter chunks, so that it too has some for every thread.
         let (all_rows, groups) =
@@ -50,6 +80,7 @@ impl Cutter {
             .clamp(self.chunk_rows.div_ceil(16), self.chunk_rows - self.chunk_rows / 4);
         while rows < least && self.group < groups {
             let piece = self.next_piece()?;
+            self.rows_before += piece.rows as u64;
             if !matches!(piece.pages, Coverage::None) {
                 rows += piece.rows;
             }
@@ -62,6 +93,7 @@ impl Cutter {
 
     fn next_piece(&mut self) -> Result<GroupPiece> {
         let (file, group) = (&self.file, self.group);
+        let rows_before = self.rows_before;
         let rows = file.footer().row_group(group).num_rows() as usize;
         let chunks = self
             .layout
@@ -74,19 +106,20 @@ impl Cutter {
         }
         if self.split.is_none() && rule_out(file, group, &self.layout) {
             self.group += 1;
-            return Ok(GroupPiece { group, first_row: 0, rows, pages: Coverage::None });
+            return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::None });
         }
         // A list's pages don't say how many rows they hold.
         if rows <= 2 * self.chunk_rows || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
         {
             self.group += 1;
-            return Ok(GroupPiece { group, first_row: 0, rows, pages: Coverage::All });
+            return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::All });
         }
         let (start, mut walkers) = match self.split.take() {
             Some(split) => split,
             None => (0, chunks.map(|chunk| PageWalker::new(&file.bytes, chunk)).collect::<Result<_>>()?),
         };
-        let starts = walkers.iter_mut().map(|walker| walker.seek(start)).collect::<Result<Vec<_>>>()?;
+        let starts =
+            walkers.iter_mut().map(|walker| walker.start_piece(start)).collect::<Result<Vec<_>>>()?;
         // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
         let least = if file.is_all_flat(group, &self.layout) { 0 } else { rows / 32 };
         // To the end of the longest page that has been reached, so that no page is decoded many times.
@@ -109,9 +142,16 @@ impl Cutter {
         }
         if end == rows {
             self.group += 1;
+            self.spent = walkers;
         } else {
             self.split = Some((end, walkers));
         }
-        Ok(GroupPiece { group, first_row: start, rows: end - start, pages: Coverage::Some(spans) })
+        Ok(GroupPiece {
+            group,
+            first_row: start,
+            rows_before,
+            rows: end - start,
+            pages: Coverage::Some(spans),
+        })
     }
 }

@@ -1,5 +1,7 @@
 //! One column through the library's Arrow reader: nested, unusually encoded, or only looked at.
 
+use std::sync::{Arc, OnceLock};
+
 use arrow_array::{Array, ArrayRef};
 use parquet::arrow::ProjectionMask;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder, RowSelection};
@@ -8,12 +10,14 @@ use super::file::ParquetFile;
 use super::pages::{PageBytes, miscounted};
 use crate::arrays::{FieldPlace, cell_text, opening_cells};
 use crate::batch::BATCH_ROWS;
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Result};
 use crate::layout::Layout;
+use crate::store::Lease;
 
 pub(super) struct ArrowColumn {
     reader: ParquetRecordBatchReader,
     place: FieldPlace,
+    failure: Arc<OnceLock<Error>>,
 }
 
 impl ArrowColumn {
@@ -23,6 +27,7 @@ impl ArrowColumn {
         place.path.fill(0);
         let chunks = &file.footer().row_group(group).columns()[place.leaves.clone()];
         let bytes = PageBytes::new(&file.bytes, chunks.iter().map(|chunk| chunk.uncompressed_size()).max());
+        let failure = bytes.failure.clone();
         let mut builder = ParquetRecordBatchReaderBuilder::new_with_metadata(bytes, file.metadata.clone())
             .with_row_groups(vec![group])
             .with_projection(ProjectionMask::leaves(file.metadata.parquet_schema(), place.leaves.clone()))
@@ -30,11 +35,16 @@ impl ArrowColumn {
         if let Some(rows) = rows {
             builder = builder.with_row_selection(rows);
         }
-        Ok(Self { reader: builder.build()?, place })
+        Ok(Self { reader: builder.build()?, place, failure })
     }
 
     fn next(&mut self) -> Result<Option<ArrayRef>> {
-        self.reader.next().map(|batch| self.place.within(batch?.column(0))).transpose()
+        let batch = self
+            .reader
+            .next()
+            .transpose()
+            .map_err(|error| self.failure.get().cloned().unwrap_or(error.into()))?;
+        batch.map(|batch| self.place.within(batch.column(0))).transpose()
     }
 
     /// The next batch, which must have `rows` rows.
@@ -44,14 +54,33 @@ impl ArrowColumn {
     }
 }
 
-pub(super) fn opening(file: &ParquetFile, column: usize) -> Vec<Option<String>> {
+/// A column that can't be decoded has no values, but a store that fails is an error.
+pub(super) fn opening(file: &ParquetFile, column: usize) -> Result<Vec<Option<String>>> {
+    let mut failure = None;
     let groups =
         (0..file.footer().num_row_groups()).filter(|&group| file.footer().row_group(group).num_rows() > 0);
-    opening_cells(groups.map_while(|group| ArrowColumn::new(file, group, column, None).ok()?.next().ok()?))
+    let first_batch = |group| {
+        let _leases = lease_start(file, group, column, 1 << 18);
+        let batch = ArrowColumn::new(file, group, column, None).and_then(|mut reader| reader.next());
+        batch.map_err(|error| failure = Some(error)).ok()?
+    };
+    let cells = opening_cells(groups.map_while(first_batch));
+    failure
+        .filter(|error| matches!(error.kind(), ErrorKind::System(_) | ErrorKind::Cancelled))
+        .map_or(Ok(cells), Err)
+}
+
+/// Or each page of a remote column would take two requests, one after the other.
+fn lease_start(file: &ParquetFile, group: usize, column: usize, most_bytes: u64) -> Vec<Lease> {
+    let ranges = file.byte_ranges(group, column);
+    ranges
+        .map(|range| file.bytes.lease_if_remote(range.start..range.end.min(range.start + most_bytes)))
+        .collect()
 }
 
 /// The shown columns of these rows, reading only the pages that hold them.
 pub(super) fn fetch(file: &ParquetFile, layout: &Layout, rows: &[u64]) -> Result<Vec<Vec<Option<String>>>> {
+    let rows: Vec<_> = rows.iter().map(|&row| file.stored_row(row)).collect();
     let (mut fetched, mut end) = (Vec::new(), 0);
     for (group, metadata) in file.footer().row_groups().iter().enumerate() {
         let start = end;
@@ -62,6 +91,8 @@ pub(super) fn fetch(file: &ParquetFile, layout: &Layout, rows: &[u64]) -> Result
         }
         let ranges = here.iter().map(|&row| (row - start) as usize..(row - start) as usize + 1);
         let selection = RowSelection::from_consecutive_ranges(ranges, (end - start) as usize);
+        let _leases: Vec<_> =
+            layout.own_shown().map(|column| lease_start(file, group, column, 1 << 25)).collect();
         let mut columns = Vec::new();
         for column in layout.own_shown() {
             let (mut reader, mut cells) =

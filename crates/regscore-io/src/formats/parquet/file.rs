@@ -1,3 +1,5 @@
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use parquet::arrow::arrow_reader::ArrowReaderMetadata;
@@ -10,7 +12,7 @@ use super::values::{KeyType, NumberType};
 use crate::arrays::Fields;
 use crate::error::{Error, ErrorKind, Result};
 use crate::layout::{Layout, Wanted};
-use crate::store::FileBytes;
+use crate::store::{FileBytes, TableFile};
 
 /// A file and its footer.
 pub(super) struct ParquetFile {
@@ -18,10 +20,12 @@ pub(super) struct ParquetFile {
     pub metadata: ArrowReaderMetadata,
     pub fields: Fields,
     pub rows: u64,
+    /// The rows that its table has deleted, from 0 and in order.
+    pub deleted: Vec<u64>,
 }
 
 impl ParquetFile {
-    pub fn open(bytes: Arc<FileBytes>, with_statistics: bool) -> Result<Self> {
+    pub fn open(bytes: Arc<FileBytes>, with_statistics: bool, table: Option<&TableFile>) -> Result<Self> {
         let metadata = footer::read(&bytes, with_statistics)?;
         let miscounted = || Error::damaged("its row groups don't add up to its row count");
         let mut rows = 0u64;
@@ -33,7 +37,64 @@ impl ParquetFile {
         if (claimed != 0 && i64::try_from(rows) != Ok(claimed)) || rows > i64::MAX as u64 {
             return Err(miscounted());
         }
-        Ok(Self { bytes, fields: Fields::new(metadata.schema()), metadata, rows })
+        let mut file =
+            Self { bytes, fields: Fields::new(metadata.schema()), metadata, rows, deleted: Vec::new() };
+        if let Some(table) = table {
+            file.take_names_from(table);
+            file.deleted = table.deleted.as_ref().map_or(Ok(Vec::new()), |read| read())?;
+        }
+        if file.deleted.last().is_some_and(|&last| last >= rows) {
+            return Err(Error::damaged("its table deletes rows that it does not have"));
+        }
+        Ok(file)
+    }
+
+    /// Columns that the table has dropped are left out.
+    fn take_names_from(&mut self, table: &TableFile) {
+        let by_name: HashMap<_, _> =
+            table.columns.iter().map(|column| (column.name_in_files.to_lowercase(), column)).collect();
+        let by_id: HashMap<_, _> =
+            table.columns.iter().filter_map(|column| Some((column.id?, column))).collect();
+        let stored =
+            std::mem::take(&mut self.fields.columns).into_iter().zip(std::mem::take(&mut self.fields.places));
+        for ((name, kind), place) in stored {
+            let leaf = self
+                .metadata
+                .parquet_schema()
+                .columns()
+                .get(place.leaves.start)
+                .map(|leaf| leaf.self_type().get_basic_info());
+            let own = leaf.filter(|leaf| leaf.has_id()).and_then(|leaf| by_id.get(&leaf.id().into()));
+            if let Some(column) = own.or(by_name.get(&name.to_lowercase())) {
+                self.fields.columns.push((column.name.clone(), kind));
+                self.fields.places.push(place);
+            }
+        }
+    }
+
+    pub fn deleted_in(&self, rows: Range<u64>) -> &[u64] {
+        let [start, end] = [rows.start, rows.end].map(|edge| self.deleted.partition_point(|&row| row < edge));
+        &self.deleted[start..end]
+    }
+
+    /// Where a row lies in the file, from its number among those that are not deleted.
+    pub fn stored_row(&self, row: u64) -> u64 {
+        let mut deleted_before = 0;
+        loop {
+            let now = self.deleted.partition_point(|&deleted| deleted <= row + deleted_before) as u64;
+            if std::mem::replace(&mut deleted_before, now) == now {
+                return row + now;
+            }
+        }
+    }
+
+    /// The bytes of a column in one row group, a range for each of its primitive parts.
+    pub fn byte_ranges(&self, group: usize, column: usize) -> impl Iterator<Item = Range<u64>> {
+        let chunks = &self.footer().row_group(group).columns()[self.fields.places[column].leaves.clone()];
+        chunks
+            .iter()
+            .map(|chunk| chunk.byte_range())
+            .map(|(start, length)| start..start.saturating_add(length))
     }
 
     pub fn footer(&self) -> &ParquetMetaData {

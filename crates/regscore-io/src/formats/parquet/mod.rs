@@ -27,15 +27,15 @@ use crate::layout::Layout;
 use crate::options::ReadOptions;
 use crate::panics::catch_damage;
 use crate::source::{Chunk, Source};
-use crate::store::FileBytes;
+use crate::store::{FileBytes, TableFile};
 use crate::values::Kind;
 
 pub(super) fn probe(
     bytes: Arc<FileBytes>,
     options: &ReadOptions,
-    is_part: bool,
+    (is_part, table): (bool, Option<&TableFile>),
 ) -> Result<Option<Candidates>> {
-    let file = ParquetFile::open(bytes, options.statistics)?;
+    let file = ParquetFile::open(bytes, options.statistics, table)?;
     Ok((file.rows > 0 || !is_part).then(|| only(file)))
 }
 
@@ -45,7 +45,7 @@ impl Header for ParquetFile {
     }
 
     fn opening(&self, column: usize) -> Result<Vec<Option<String>>> {
-        Ok(catch_damage(|| Ok(fallback::opening(self, column))).unwrap_or_default())
+        catch_damage(|| Ok(fallback::opening(self, column))).unwrap_or(Ok(Vec::new()))
     }
 
     /// A look at a column costs a page of it, which for long text may be a megabyte.
@@ -73,9 +73,17 @@ impl Header for ParquetFile {
             }
             let (file, layout) = (file.clone(), layout.clone());
             let share = pieces.iter().map(|piece| piece.rows).sum::<usize>() as f64 / file.rows as f64;
-            Ok(Some(Chunk::new((share * file.bytes.len() as f64) as u64, move |batch, sink| {
+            let (bytes, rows) = (
+                (share * file.bytes.len() as f64) as u64,
+                pieces.iter().map(|piece| piece.live_rows(&file)).sum(),
+            );
+            let lease = file
+                .bytes
+                .lease(pieces.iter().flat_map(|piece| piece.byte_ranges(&file, &layout)).collect(), bytes);
+            let chunk = Chunk::new(bytes, move |batch, sink| {
                 pieces.iter().try_for_each(|piece| reader::read(&file, piece, &layout, batch, sink))
-            })))
+            });
+            Ok(Some(chunk.of_rows(rows).needing(lease)))
         });
         source.fetch = Some(Box::new(move |rows| fallback::fetch(&fetched_file, &fetched_layout, rows)));
         Ok(source)

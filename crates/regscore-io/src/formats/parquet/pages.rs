@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
@@ -18,7 +18,7 @@ use super::hybrid::varint;
 
 use super::snappy::Snappy;
 use crate::error::{Error, Result};
-use crate::store::{BulkReader, FileBytes, Forwards};
+use crate::store::{BulkReader, FileBytes, Forwards, Window};
 
 pub(super) fn miscounted() -> Error {
     Error::damaged("a column has more or fewer values than its row group has rows")
@@ -32,6 +32,8 @@ pub(super) struct PageBytes {
     /// The most that a page may claim to hold once decompressed.
     largest_page: u64,
     last_header: AtomicU64,
+    /// Why a read failed. The library's Arrow reader hands on only the text of an error.
+    pub failure: Arc<OnceLock<Error>>,
 }
 
 impl PageBytes {
@@ -43,6 +45,7 @@ impl PageBytes {
             // Some writers get the total wrong, which matters only where the claim is large.
             largest_page: uncompressed_bytes.map_or(u64::MAX, |bytes| bytes.max(1 << 24) as u64),
             last_header: AtomicU64::new(0),
+            failure: Arc::default(),
         }
     }
 }
@@ -64,12 +67,13 @@ pub(super) struct HeaderBytes {
     start: u64,
     largest_page: u64,
     checked: Option<Forwards>,
+    failure: Arc<OnceLock<Error>>,
 }
 
 impl HeaderBytes {
     /// The library allocates whatever size a header claims.
     fn check(&self) -> Result<Forwards> {
-        let opening = self.file.copy_up_to(self.start, 256)?;
+        let opening = self.file.copy_some(self.start, 256)?;
         // A header opens with two Thrift integers: the page's type and its uncompressed size.
         if let [0x15, _, 0x15, size @ ..] = &opening[..]
             && varint(size).is_some_and(|(zigzag, _)| zigzag / 2 > self.largest_page)
@@ -84,7 +88,14 @@ impl Read for HeaderBytes {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
         match &mut self.checked {
             Some(bytes) => bytes.read(buffer),
-            None => self.checked.insert(self.check().map_err(std::io::Error::other)?).read(buffer),
+            None => self
+                .checked
+                .insert(
+                    self.check()
+                        .inspect_err(|error| _ = self.failure.set(error.clone()))
+                        .map_err(std::io::Error::other)?,
+                )
+                .read(buffer),
         }
     }
 }
@@ -94,7 +105,13 @@ impl ChunkReader for PageBytes {
 
     fn get_read(&self, start: u64) -> Result<HeaderBytes, ParquetError> {
         self.last_header.store(start, Ordering::Relaxed);
-        Ok(HeaderBytes { file: self.file.clone(), start, largest_page: self.largest_page, checked: None })
+        Ok(HeaderBytes {
+            file: self.file.clone(),
+            start,
+            largest_page: self.largest_page,
+            checked: None,
+            failure: self.failure.clone(),
+        })
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
@@ -102,7 +119,7 @@ impl ChunkReader for PageBytes {
         let Some(pages) = &self.pages else { return self.file.copy(range).map_err(external) };
         let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
         pages.trim();
-        pages.read(range).map_err(external)
+        pages.read(range).inspect_err(|error| _ = self.failure.set(error.clone())).map_err(external)
     }
 }
 
@@ -173,18 +190,29 @@ pub(super) struct PageWalker {
     reader: SerializedPageReader<PageBytes>,
     end: u64,
     current: PagePlace,
+    window: Window,
 }
 
 impl PageWalker {
     pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData) -> Result<Self> {
         let bytes = Arc::new(PageBytes::new(file, Some(chunk.uncompressed_size())));
         let (start, length) = chunk.byte_range();
+        let mut window = Window::new(file, start..start + length);
+        window.reach(start);
         Ok(Self {
+            window,
             reader: SerializedPageReader::new(bytes.clone(), chunk, 0, None)?,
             bytes,
             end: start + length,
             current: PagePlace::default(),
         })
+    }
+
+    /// As [`Self::seek`], for a row before which no page is wanted any more.
+    pub fn start_piece(&mut self, row: usize) -> Result<PagePlace> {
+        let place = self.seek(row)?;
+        self.window.release(place.bytes.start);
+        Ok(place)
     }
 
     /// The page that holds `row`, which must not lie before the last one sought.
@@ -196,6 +224,7 @@ impl PageWalker {
             // A negative count comes as a huge one.
             i32::try_from(rows).map_err(|_| miscounted())?;
             let (start, first_row) = (header(), self.current.rows.end);
+            self.window.reach(start);
             self.reader.skip_next_page()?;
             let end = if self.reader.peek_next_page()?.is_some() { header() } else { self.end };
             self.current = PagePlace { bytes: start..end, rows: first_row..first_row + rows };

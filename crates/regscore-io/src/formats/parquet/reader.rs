@@ -31,7 +31,7 @@ pub(super) fn read(
 ) -> Result<()> {
     let spans = match &piece.pages {
         Coverage::None => {
-            batch.pass_over(piece.rows);
+            batch.pass_over(piece.live_rows(file));
             return Ok(());
         }
         Coverage::All => &[][..],
@@ -51,8 +51,14 @@ pub(super) fn read(
             catch_damage(|| reader.fill(wanted, layout, count, is_last, batch))
                 .map_err(|error| file.explain(error, piece.group, wanted))?;
         }
+        let first = piece.rows_before + start as u64;
+        let deleted: Vec<_> =
+            file.deleted_in(first..first + count as u64).iter().map(|row| (row - first) as usize).collect();
+        if !deleted.is_empty() {
+            batch.remove(&deleted, count);
+        }
         // Shown columns are fetched afterwards.
-        batch.emit(count, None, &NoOrigin, sink)?;
+        batch.emit(count - deleted.len(), None, &NoOrigin, sink)?;
     }
     Ok(())
 }

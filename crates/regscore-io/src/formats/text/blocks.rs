@@ -18,6 +18,7 @@ const OPENING_LINES: usize = 24;
 const SEARCH_BYTES: usize = 1 << 12;
 
 /// The start of some text, in whole lines, from which its format is settled.
+#[derive(Clone)]
 pub(super) struct Opening {
     /// Without any byte order mark.
     pub text: Bytes,
@@ -31,6 +32,11 @@ impl Opening {
     fn new(text: Bytes, is_whole: bool, blocks: Blocks) -> Self {
         let mark_bytes = if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 };
         Self { text: text.slice(mark_bytes..), is_whole, mark_bytes, blocks: Single::new(blocks) }
+    }
+
+    /// The same text, of which the opening is to be read as this.
+    pub fn read_as(&self, text: Bytes) -> Self {
+        Self { text, ..self.clone() }
     }
 
     /// The whole text from this place in the opening on.
@@ -123,7 +129,9 @@ impl Blocks {
                 (BlockBytes::Unread(BulkReader::new(file), start..*next), *next - start)
             }
             Text::Stream { stream, held } => {
-                let (mut text, wanted) = (std::mem::take(held), self.block_bytes);
+                // The same cuts as in a file, so that the sums are the same to the bit.
+                let wanted = self.block_bytes.saturating_sub(held.len()).max(2);
+                let mut text = std::mem::take(held);
                 self.ended = stream.append(wanted, &mut text)? < wanted;
                 if !self.ended {
                     let search = text.len().saturating_sub(SEARCH_BYTES);

@@ -59,6 +59,12 @@ struct Cells<'a> {
 }
 
 impl Csv {
+    /// Whether a record of nothing but such bytes may have no value in it.
+    #[inline(always)]
+    fn could_be_blank(&self, byte: u8) -> bool {
+        (byte <= b'"') | (byte == self.dialect.delimiter)
+    }
+
     fn wrong_width(&self, fields: usize) -> Error {
         let columns = self.fields - self.row_names.fields();
         let error = Error::new(format!(
@@ -200,7 +206,7 @@ impl Cells<'_> {
     /// Passes over blank records, and stops at the first that can't be a row, listing it last.
     fn find_rows(&mut self, swallowing: Option<usize>, has_doubtful_lines: bool) -> Result<()> {
         let csv = self.csv;
-        let could_be_blank = |byte: &u8| (*byte <= b'"') | (*byte == csv.dialect.delimiter);
+        let could_be_blank = |byte: &u8| csv.could_be_blank(*byte);
         self.rows.clear();
         // Nearly always, every record is as wide as the header and opens with something visible.
         let width = csv.fields as u32;
@@ -354,6 +360,23 @@ impl Origin for Cells<'_> {
         let text = self.clean(field);
         let respelled = if self.is_quoted(field) { respell_text(&text) } else { respell_untyped(&text) };
         respelled.or_else(|| (!text.is_empty()).then(|| String::from_utf8_lossy(&text).into_owned()))
+    }
+
+    fn count_chunk(&self) -> Option<u64> {
+        let (mut start, mut rows) = (0, 0);
+        for (marks, base) in self.marks.iter().zip((0..).step_by(64)) {
+            let mut ends = marks.ends;
+            while ends != 0 {
+                let end = base + ends.trailing_zeros() as usize;
+                match self.text.get(start..end)? {
+                    b"" | b"\r" => {}
+                    record if record.iter().all(|&byte| self.csv.could_be_blank(byte)) => return None,
+                    _ => rows += 1,
+                }
+                (start, ends) = (end + 1, ends & (ends - 1));
+            }
+        }
+        Some(rows)
     }
 
     fn line(&self, row: usize) -> Option<u64> {

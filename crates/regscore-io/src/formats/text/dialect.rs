@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use regscore_core::{Opt, say};
 
+use super::aligned::{Aligned, place_before_squeezing, squeezed};
 use super::blocks::Opening;
 use super::csv::{Csv, RowNames};
 use super::lines::count_lines;
@@ -28,6 +29,8 @@ const DELIMITERS: [u8; 4] = *b",;\t|";
 /// A record that may be the header, if this is the dialect.
 struct Candidate {
     opening: Rc<Opening>,
+    /// For aligned text: the opening as it was, before it was squeezed.
+    unsqueezed: Option<Rc<Opening>>,
     dialect: Dialect,
     doubts: Doubts,
     columns: Vec<(String, Kind)>,
@@ -38,13 +41,62 @@ struct Candidate {
     opening_rows: OnceCell<Vec<Record>>,
 }
 
+/// Those below any lines that start with `#` come first. NumPy's `savetxt` writes its header as the
+/// last of those, and a header may also start so.
+pub(super) fn candidates(opening: Opening, options: &ReadOptions) -> Candidates {
+    let opening = Rc::new(opening);
+    let (declared, top) =
+        excel_declaration(&opening.text).map_or((None, 0), |(delimiter, end)| (Some(delimiter), end));
+    let from = |body| candidates_from(opening.clone(), body, options.delimiter.or(declared), options.clone());
+    let (mut last_comment, mut body) = (top, top);
+    for line in opening.text[top..].split_inclusive(|&byte| byte == b'\n') {
+        // With no header to tell by, `#1` may as well be an id.
+        match line {
+            [b'#', next, ..] if !options.no_header || next.is_ascii_whitespace() => last_comment = body,
+            _ if body > top && line.trim_ascii().is_empty() => {}
+            _ => break,
+        }
+        body += line.len();
+    }
+    let found: Box<dyn Iterator<Item = Candidate>> = if body == top || options.no_header {
+        from(body)
+    } else {
+        let has_names = |header: &Candidate| {
+            header.columns.iter().all(|(name, _)| !looks_like_number(name.as_bytes())) || header.is_likely()
+        };
+        Box::new(from(body).filter(has_names).chain(from(last_comment)).chain(from(top)))
+    };
+    Box::new(found.map(|candidate| Box::new(candidate) as Box<dyn Header>))
+}
+
+/// Each record in turn as the header of text that is lined up with spaces.
+fn aligned_headers(
+    opening: Rc<Opening>,
+    body: usize,
+    options: ReadOptions,
+) -> impl Iterator<Item = Candidate> {
+    let of_squeezed = move || {
+        let (text, body) = (squeezed(&opening.text), squeezed(&opening.text[..body]).len());
+        let is_aligned = text.len() < opening.text.len();
+        let found = headers(Rc::new(opening.read_as(text.into())), body, b' ', options);
+        let aligned = move |header: Candidate| Candidate {
+            unsqueezed: Some(opening.clone()),
+            ..header.without_comment_sign()
+        };
+        found.take(if is_aligned { HEADER_RECORDS } else { 0 }).map(aligned)
+    };
+    // Most files never come to this.
+    std::iter::once_with(of_squeezed).flatten()
+}
+
 /// Record by record, each with every delimiter. A space comes last, and only where the next record
 /// agrees, since a title is full of them.
-pub(super) fn candidates(opening: Opening, options: &ReadOptions) -> Candidates {
-    let (opening, options) = (Rc::new(opening), options.clone());
-    let (declared, body) =
-        excel_declaration(&opening.text).map_or((None, 0), |(delimiter, end)| (Some(delimiter), end));
-    let given = options.delimiter.or(declared);
+fn candidates_from(
+    opening: Rc<Opening>,
+    body: usize,
+    given: Option<u8>,
+    options: ReadOptions,
+) -> Box<dyn Iterator<Item = Candidate>> {
     let is_present =
         |&delimiter: &u8| delimiter == b',' || memchr::memchr(delimiter, &opening.text).is_some();
     let delimiters: Vec<u8> =
@@ -52,7 +104,12 @@ pub(super) fn candidates(opening: Opening, options: &ReadOptions) -> Candidates 
     let with = |delimiter: u8| headers(opening.clone(), body, delimiter, options.clone());
 
     let spaced = with(b' ').take(usize::from(given.is_none())).map(Candidate::without_comment_sign);
-    let found: Box<dyn Iterator<Item = Candidate>> = if options.no_header {
+    let aligned = aligned_headers(opening.clone(), body, options.clone()).take(if given.is_none() {
+        HEADER_RECORDS
+    } else {
+        0
+    });
+    if options.no_header {
         // No name can show the delimiter. A comma is the likeliest to be something else: a decimal mark.
         let (commas, others) = delimiters.split_at(1);
         let firsts =
@@ -60,7 +117,17 @@ pub(super) fn candidates(opening: Opening, options: &ReadOptions) -> Candidates 
         let (parted, single): (Vec<_>, Vec<_>) =
             with(commas[0]).take(1).partition(|first| first.columns.len() > 1);
         let spaced = spaced.filter(|candidate| candidate.has_agreeing_rows() && !candidate.is_aligned());
-        Box::new(firsts.chain(parted).chain(spaced).chain(single).collect::<Vec<_>>().into_iter().take(1))
+        let aligned = aligned.take(1).filter(Candidate::has_agreeing_rows);
+        Box::new(
+            firsts
+                .chain(parted)
+                .chain(spaced)
+                .chain(aligned)
+                .chain(single)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .take(1),
+        )
     } else {
         let mut readers: Vec<_> = delimiters.iter().map(|&delimiter| with(delimiter)).collect();
         let turns = readers.len();
@@ -68,10 +135,12 @@ pub(super) fn candidates(opening: Opening, options: &ReadOptions) -> Candidates 
             !candidate.is_aligned() && (candidate.is_likely() || candidate.may_be_data())
         });
         Box::new(
-            (0..HEADER_RECORDS * turns).filter_map(move |turn| readers[turn % turns].next()).chain(spaced),
+            (0..HEADER_RECORDS * turns)
+                .filter_map(move |turn| readers[turn % turns].next())
+                .chain(spaced)
+                .chain(aligned.filter(|header| header.is_likely() || header.may_be_data())),
         )
-    };
-    Box::new(found.map(|candidate| Box::new(candidate) as Box<dyn Header>))
+    }
 }
 
 /// Each record in turn as the header.
@@ -95,6 +164,7 @@ fn headers(
         };
         let mut candidate = Candidate {
             opening: opening.clone(),
+            unsqueezed: None,
             dialect,
             doubts: Doubts::new(dialect, options.quoting.is_some()),
             columns: header.fields.iter().enumerate().map(name).collect(),
@@ -153,7 +223,12 @@ impl Candidate {
     fn is_aligned(&self) -> bool {
         let first =
             Records::new(&self.opening.text[self.body..], self.dialect).find(|record| !record.is_blank());
+        let is_padded = |row: &Record| {
+            row.fields.len() > self.columns.len() + self.row_names.fields()
+                && row.fields.iter().any(Vec::is_empty)
+        };
         first.is_some_and(|first| first.fields.iter().skip(1).any(Vec::is_empty))
+            || self.opening_rows().iter().any(is_padded)
     }
 
     /// NumPy's `savetxt` puts `# ` before the header.
@@ -178,10 +253,10 @@ impl Candidate {
 
     /// The library reads past a stray quote in a header without a word, and takes rows for a name.
     fn check_quotes(&self) -> Result<()> {
-        let text = &self.opening.text[..self.rows_start];
+        let text = &self.opening.text[self.body..self.rows_start];
         let index = Separators::find(text, self.dialect, true);
         let record_start = |at: usize| index.last_before(at, |marks| marks.ends).map_or(0, |end| end + 1);
-        let line = |start: usize| count_lines(&text[..start]) + 1;
+        let line = |start: usize| count_lines(&self.opening.text[..self.body + start]) + 1;
         if let Some(at) =
             first_swallowing_quote(text, &index).or((index.whole < text.len()).then_some(index.whole))
         {
@@ -342,8 +417,18 @@ impl Header for Candidate {
             format,
             layout: layout.clone(),
         };
+        let above = &self.opening.text[..self.rows_start];
+        let header_lines = count_lines(above);
+        if let Some(opening) = &self.unsqueezed {
+            let blocks =
+                opening.blocks_from(place_before_squeezing(&opening.text, above), options.chunk_bytes)?;
+            return Ok(Source::new(
+                layout,
+                "text aligned with spaces".into(),
+                chunks(Aligned(parser), blocks, header_lines),
+            ));
+        }
         let blocks = self.opening.blocks_from(self.rows_start, options.chunk_bytes)?;
-        let header_lines = count_lines(&self.opening.text[..self.rows_start]);
         Ok(Source::new(layout, self.describe(format), chunks(parser, blocks, header_lines)))
     }
 }

@@ -28,11 +28,6 @@ struct Branch {
     children: Vec<(String, Branch)>,
 }
 
-pub(super) fn not_lines() -> Error {
-    Error::new("this is one JSON document, not JSON Lines")
-        .hint("Write one object a line, as pandas does with to_json(orient=\"records\", lines=True).")
-}
-
 pub(super) fn invalid(error: JiterError) -> Error {
     Error::new(format!("this line is not one JSON object ({})", error.error_type))
         .hint("JSON Lines has one whole object on each line.")
@@ -43,6 +38,10 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let ends = memchr::memchr_iter(b'\n', text)
         .chain((!text.is_empty() && !text.ends_with(b"\n")).then_some(text.len()));
     ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+}
+
+fn is_blank(line: &[u8]) -> bool {
+    line.trim_ascii_start().is_empty()
 }
 
 /// Text that was cut in the middle of an emoji has half of a surrogate pair. JSON allows that and the
@@ -192,6 +191,8 @@ impl Branch {
 /// The values in use of a batch's rows, as their lines have them.
 struct LineValues<'a> {
     parser: &'a JsonLines,
+    /// All of the chunk.
+    text: &'a [u8],
     values: Vec<&'a [u8]>,
     lines: Vec<u64>,
 }
@@ -205,6 +206,10 @@ impl LineValues<'_> {
 impl Origin for LineValues<'_> {
     fn cell(&self, row: usize, column: usize) -> Option<String> {
         cell_text(self.raw(row, column))
+    }
+
+    fn count_chunk(&self) -> Option<u64> {
+        Some(lines(self.text).filter(|line| !is_blank(line)).count() as u64)
     }
 
     fn line(&self, row: usize) -> Option<u64> {
@@ -221,11 +226,11 @@ impl Parser for JsonLines {
 
     fn parse(&self, text: &[u8], (): &(), batch: &mut Batch, sink: &mut Sink<'_>) -> Result<u64> {
         let text = without_lone_surrogates(text);
-        let mut rows = LineValues { parser: self, values: Vec::new(), lines: Vec::new() };
+        let mut rows = LineValues { parser: self, text: &text, values: Vec::new(), lines: Vec::new() };
         let mut number = 0;
         for line in lines(&text) {
             number += 1;
-            if line.trim_ascii_start().is_empty() {
+            if is_blank(line) {
                 continue;
             }
             let start = rows.values.len();

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use jiter::{Jiter, JiterError, Peek};
 
 use super::blocks::Opening;
-use super::json::{JsonLines, cell_text, invalid, lines, not_lines, raw_value, without_lone_surrogates};
+use super::json::{JsonLines, cell_text, invalid, lines, raw_value, without_lone_surrogates};
 use super::seams::chunks;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::formats::header::Header;
 use crate::layout::Layout;
 use crate::options::ReadOptions;
@@ -69,20 +69,8 @@ impl Survey {
     }
 }
 
-/// One line that opens with an object or a list, as pandas' `to_json` writes unless told otherwise.
-fn holds_whole_columns(text: &[u8]) -> bool {
-    let mut json = Jiter::new(text);
-    !text.trim_ascii().contains(&b'\n')
-        && json.next_object().is_ok()
-        && matches!(json.peek(), Ok(Peek::Object | Peek::Array))
-}
-
 impl JsonHeader {
     pub fn new(opening: Opening) -> Result<Self> {
-        // Each of its values would be taken for a column, at great cost in time and memory.
-        if opening.text.len() > 1 << 20 && holds_whole_columns(&opening.text) {
-            return Err(not_lines());
-        }
         let text = without_lone_surrogates(&opening.text).into_owned();
         let mut survey = Survey::default();
         for (number, line) in (1..).zip(lines(&text)) {
@@ -92,7 +80,6 @@ impl JsonHeader {
             if !line.trim_ascii().is_empty() {
                 // After the first, a bad line is reported in its turn, with the rows.
                 match survey.visit(&mut Jiter::new(line).with_allow_inf_nan(), &mut Vec::new()) {
-                    Err(_) if survey.found.is_empty() && line.trim_ascii() == b"{" => return Err(not_lines()),
                     Err(error) if survey.found.len() < 2 => return Err(invalid(error).at(None, number)),
                     _ => survey.row += 1,
                 }
@@ -130,10 +117,6 @@ impl Header for JsonHeader {
 
     fn is_open_ended(&self) -> bool {
         true
-    }
-
-    fn explain(&self, error: Error) -> Error {
-        if holds_whole_columns(&self.text) { not_lines() } else { error }
     }
 
     fn open(self: Box<Self>, layout: Arc<Layout>, options: &ReadOptions) -> Result<Source> {

@@ -1,9 +1,11 @@
-//! CSV and JSON Lines.
+//! CSV, aligned text and JSON.
 
+mod aligned;
 mod blocks;
 mod csv;
 mod dialect;
 mod json;
+mod json_document;
 mod json_header;
 mod lines;
 mod quotes;
@@ -17,10 +19,18 @@ pub use lines::MAX_RECORD_BYTES;
 use super::header::{Candidates, only};
 use crate::error::{Error, Result};
 use crate::options::ReadOptions;
-use crate::store::Opened;
+use crate::store::{FileBytes, Opened};
 
-pub(super) fn probe(opened: Opened, options: &ReadOptions, is_part: bool) -> Result<Option<Candidates>> {
-    let opening = Blocks::new(opened).opening()?;
+/// For text that is known to be CSV.
+pub(super) fn probe_csv(text: bytes::Bytes, options: &ReadOptions) -> Result<Candidates> {
+    Ok(dialect::candidates(Blocks::new(Opened::File(FileBytes::Memory(text).into())).opening()?, options))
+}
+
+pub(super) fn probe(mut opened: Opened, options: &ReadOptions, is_part: bool) -> Result<Option<Candidates>> {
+    if json_document::is_document(&mut opened)? {
+        return json_document::candidates(opened).map(Some);
+    }
+    let opening = Blocks::new(opened.forwards_if_remote()).opening()?;
     Ok(Some(match opening.text.trim_ascii_start() {
         // pandas writes a frame with no columns as one empty name.
         [] | b"\"\"\n" | b"\"\"\r\n" if opening.is_whole && is_part => return Ok(None),
@@ -28,9 +38,7 @@ pub(super) fn probe(opened: Opened, options: &ReadOptions, is_part: bool) -> Res
             return Err(Error::new("the file is empty").hint("Check the step that wrote it."));
         }
         [b'{', ..] => only(json_header::JsonHeader::new(opening)?),
-        [b'[', rest @ ..] if matches!(rest.trim_ascii_start(), [b'{' | b'[', ..]) => {
-            return Err(json::not_lines());
-        }
+
         _ => dialect::candidates(opening, options),
     }))
 }

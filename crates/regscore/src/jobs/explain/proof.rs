@@ -168,6 +168,9 @@ impl Search<'_> {
         let kind = totals
             .weakness(all, candidate.is_regression)
             .filter(|_| totals.rows() >= report.options.min_rows as f64)?;
+        // A quantile is meant to miss on one side.
+        let kind =
+            if kind == SliceKind::Bias && case.result.own_level.is_some() { SliceKind::Error } else { kind };
         let groups = report.settings.groups.iter().enumerate();
         let groups: Vec<_> = groups
             .filter(|(_, group)| case.result.uncertainty.groups.contains(&group.column))

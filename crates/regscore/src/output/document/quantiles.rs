@@ -2,7 +2,7 @@
 
 use regscore_core::Report;
 use regscore_core::diagnostics::FindingKind;
-use regscore_core::report::SetResult;
+use regscore_core::report::{QuantileScores, SetResult};
 use regscore_core::wording::{counted, level_percent, listed};
 
 use super::{Cell, Element, Heading, Limits, Names, Table, Tone};
@@ -66,10 +66,14 @@ pub(super) fn elements(report: &Report, names: &Names, limits: Limits) -> Vec<El
     let means = scored
         .iter()
         .map(|(result, scores)| format!("{}{}", amount(scores.mean_pinball), names.suffix_of(result)));
-    elements.push(Element::remark(&format!(
-        "Mean pinball loss: {}. For it and for Winkler, lower is better.",
-        listed(means, 8)
-    )));
+    let levels_of = |scores: &QuantileScores| Vec::from_iter(scores.levels.iter().map(|one| one.level));
+    let are_alike = scored.iter().all(|(_, scores)| levels_of(scores) == levels_of(scored[0].1));
+    let reading = if are_alike {
+        "For it and for Winkler, lower is better"
+    } else {
+        "These are over other levels, so they don't compare"
+    };
+    elements.push(Element::remark(&format!("Mean pinball loss: {}. {reading}.", listed(means, 8))));
     let crossed: Vec<_> = (scored.iter().filter(|(_, scores)| scores.crossed > 0))
         .map(|(result, scores)| format!("{}{}", counted(scores.crossed, "row"), names.suffix_of(result)))
         .collect();

@@ -25,6 +25,9 @@ pub(super) fn sentences(report: &Report, names: &Names) -> Vec<String> {
         return Vec::new();
     };
     let summary = Summary { report, names, result };
+    if !result.is_point() {
+        return summary.coverage().map(|text| text.replacen("Its", "The model's", 1)).into_iter().collect();
+    }
     let standing = summary
         .against_baseline()
         .or_else(|| summary.among_models())

@@ -2,9 +2,9 @@
 
 use regscore_io::{Key, Keys};
 
+use super::joined::Joined;
 use super::table::{LEAD, LabelTable, hash_on, same_value};
-use crate::plan::{Program, Side};
-use crate::stages::mask::RowMask;
+use crate::plan::Program;
 use crate::stages::rows::Rows;
 
 /// Labels that are fetched together.
@@ -13,23 +13,14 @@ pub(super) const NO_LABEL: u32 = u32::MAX;
 
 pub(crate) struct Lookup<'p> {
     table: &'p LabelTable,
-    numbers: Vec<Vec<f64>>,
-    keys: Vec<Keys>,
+    joined: Joined,
     hashes: Vec<u64>,
     labels: Vec<u32>,
-    unlabelled: RowMask,
 }
 
 impl<'p> Lookup<'p> {
     pub fn new(table: &'p LabelTable) -> Self {
-        Self {
-            table,
-            numbers: vec![Vec::new(); table.shape.numbers],
-            keys: vec![Keys::new(false); table.shape.keys],
-            hashes: Vec::new(),
-            labels: Vec::new(),
-            unlabelled: RowMask::default(),
-        }
+        Self { table, joined: Joined::new(table.shape), hashes: Vec::new(), labels: Vec::new() }
     }
 
     pub fn apply<'a>(&'a mut self, program: &Program, rows: &mut Rows<'a>) {
@@ -42,14 +33,8 @@ impl<'p> Lookup<'p> {
         self.find_likely();
         self.confirm(&ids);
 
-        for ((id, _), numbers) in program.number_reads(Side::Joined).zip(&self.numbers) {
-            rows.numbers[id.0] = numbers;
-        }
-        for (id, keys) in program.key_reads(Side::Joined).zip(&self.keys) {
-            rows.keys[id.0] = Some(keys);
-        }
+        self.joined.lend(program, rows);
         rows.labels = &self.labels;
-        rows.unlabelled = (self.unlabelled.count() > 0).then_some(&self.unlabelled);
     }
 
     /// Each row's first label with the right bits of the hash. This and the next step are loops of
@@ -69,10 +54,8 @@ impl<'p> Lookup<'p> {
     /// Compares the ids themselves, and copies out each label while it is at hand.
     #[inline(never)]
     fn confirm(&mut self, ids: &[&Keys]) {
-        let (table, shape, rows) = (self.table, self.table.shape, self.labels.len());
-        self.numbers.iter_mut().for_each(|numbers| numbers.resize(rows, f64::NAN));
-        self.keys.iter_mut().for_each(|keys| keys.rows.resize(rows, Key::NULL));
-        self.unlabelled.fill(rows, false);
+        let (table, rows) = (self.table, self.labels.len());
+        self.joined.make_room(rows);
         for row in 0..rows {
             if row % GROUP == 0 {
                 // In a short loop, so that the processor has many under way at once.
@@ -85,18 +68,11 @@ impl<'p> Lookup<'p> {
                     table.find(self.hashes[row], |label| is_own(table, label, ids, row)).unwrap_or(NO_LABEL);
             }
             if *label == NO_LABEL {
-                self.numbers.iter_mut().for_each(|numbers| numbers[row] = f64::NAN);
-                self.keys.iter_mut().for_each(|keys| keys.rows[row] = Key::NULL);
-                self.unlabelled.add(row);
+                self.joined.give_none(row);
                 continue;
             }
             let (words, page) = table.row(*label);
-            for (numbers, &word) in self.numbers.iter_mut().zip(&words[shape.ids..]) {
-                numbers[row] = f64::from_bits(word);
-            }
-            for (keys, &word) in self.keys.iter_mut().zip(&words[shape.ids + shape.numbers..]) {
-                keys.rows[row] = keys.adopt(Key(word), &page.texts[1]);
-            }
+            self.joined.give(row..row + 1, words, page);
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Labels as they are held in memory.
 
+use std::ops::Range;
+
 use regscore_io::Keys;
 
 use crate::plan::LabelPlan;
@@ -70,6 +72,13 @@ impl Page {
 
     pub fn bytes(&self) -> usize {
         size_of_val(&*self.words) + self.texts.iter().map(Keys::text_bytes).sum::<usize>()
+    }
+
+    /// Those of its labels that are among these rows of its chunk.
+    pub fn words_within(&self, rows: Range<u64>, shape: Shape) -> &[u64] {
+        let [start, end] =
+            [rows.start, rows.end].map(|row| row.saturating_sub(self.rows_before) as usize * shape.words());
+        &self.words[start..end.min(self.words.len())]
     }
 
     pub(super) fn rows(&self, shape: Shape) -> usize {
