@@ -15,7 +15,7 @@ fn state(settings: &Settings, seed: u64) -> State {
         for (index, (actual, predicted)) in
             sample.actual.chunks(200).zip(sample.predicted.chunks(200)).enumerate()
         {
-            state.set("all").segments.update(&vec![Some(index.to_string())], &[actual, predicted]);
+            state.set("all").segments_mut().update(&vec![Some(index.to_string())], &[actual, predicted]);
         }
     }
     state

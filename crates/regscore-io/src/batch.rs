@@ -137,6 +137,7 @@ impl Batch {
         for (numbers, spent) in self.numbers.iter_mut().zip(spent.numbers) {
             numbers.owned = spent.owned;
         }
+        self.keys.iter_mut().zip(spent.keys).for_each(|(keys, spent)| keys.reuse(spent));
     }
 
     pub fn len(&self) -> usize {

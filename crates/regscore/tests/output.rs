@@ -153,7 +153,7 @@ fn csv_holds_everything_at_full_precision() {
     assert_eq!(challenger["mae_difference"].parse().ok(), report.comparisons[2].difference);
     assert_eq!(challenger["verdict"], report.verdicts[1].kind.key());
     assert_has(&challenger["gates_failed"], &["rmse<1"]);
-    assert_eq!(records[4]["rmse"].parse().ok(), report.results[0].segments[0].moments.rmse().ok());
+    assert_eq!(records[4]["rmse"].parse().ok(), report.results[0].segments[0].moments().rmse().ok());
     let single_row = records.iter().find(|record| record["by.xkey"] == "(null)").unwrap();
     assert_has(&single_row["undefined"], &["r2: constant_target"]);
 }

@@ -211,6 +211,8 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
             if fits(middle) { high = middle } else { low = middle + 1 }
         }
         self.rebuild(high);
+        // Again, since the first table had room for the buckets as they were.
+        self.rebuild(high);
     }
 
     pub fn merge(&mut self, other: &Self) {

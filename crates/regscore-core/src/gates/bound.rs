@@ -86,8 +86,8 @@ impl<'a> Source<'a> {
         }
         match (self.measured, self.bound.quantity.key()) {
             (Some(measured), _) => measured.in_segment(segment).map_err(|reason| reason.to_string()),
-            (None, "rows") => Ok(segment.moments.rows() as f64),
-            (None, _) => Ok(segment.moments.zero_actuals() as f64),
+            (None, "rows") => Ok(segment.moments().rows() as f64),
+            (None, _) => Ok(segment.moments().zero_actuals() as f64),
         }
     }
 }
@@ -191,16 +191,16 @@ impl Bound {
         let earlier: HashMap<_, _> = baseline
             .iter()
             .flat_map(|source| &source.result.segments)
-            .map(|segment| (&segment.key, segment))
+            .map(|segment| (segment.key(), segment))
             .collect();
         let read = |segment: &Segment| {
-            let before = baseline.map(|source| source.of_segment(earlier[&segment.key]));
+            let before = baseline.map(|source| source.of_segment(earlier[segment.key()]));
             (own.of_segment(segment), before)
         };
         let (mut checked, mut failures, mut worst) = (0, 0, None);
         for segment in &own.result.segments {
-            if segment.moments.rows() < min_rows
-                || (baseline.is_some() && !earlier.contains_key(&segment.key))
+            if segment.moments().rows() < min_rows
+                || (baseline.is_some() && !earlier.contains_key(segment.key()))
             {
                 continue;
             }
@@ -221,7 +221,7 @@ impl Bound {
             let shared = if baseline.is_some() { " that the baseline has too" } else { "" };
             return Judgement::failed(format!("no segment{shared} has {} or more", counted(min_rows, "row")));
         };
-        let key: Vec<_> = worst.key.iter().map(|value| value.as_deref().unwrap_or("(null)")).collect();
+        let key: Vec<_> = worst.key().iter().map(|value| value.as_deref().unwrap_or("(null)")).collect();
         let (value, before) = read(worst);
         let mut judgement =
             self.judge_one(&format!("{} in {}", self.quantity.key(), key.join(", ")), value, before);

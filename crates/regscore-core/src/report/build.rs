@@ -126,12 +126,10 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
     let [findings, mut suspected] = [false, true]
         .map(|is_narrow| findings(subject, is_narrow, (residuals.as_ref(), quantiles.as_ref()), options));
     suspected.retain(|suspect| findings.iter().all(|found| found.kind != suspect.kind));
-    let segments = segments::of(settings, set, subject.column);
+    let segments = segments::of(set, subject.column);
     let mut measurements = measurements(settings, model, estimates, features);
     if !settings.by.is_empty() {
-        for measured in &mut measurements {
-            measured.segment_average = Some(measured.average_over(&segments));
-        }
+        segments::average(&mut measurements, &segments);
     }
     SetResult {
         id: *id,
@@ -176,14 +174,14 @@ fn measurements(
         });
     }
 
-    for (index, optional) in settings.metrics.iter().enumerate() {
+    for optional in &settings.metrics {
         measurements.push(Measurement {
             metric: optional.metric.clone(),
             value: model.value(optional.formula),
             interval: None,
             approximate: model.is_approximate(optional.formula),
             segment_average: None,
-            recipe: Recipe::Optional(index, optional.formula),
+            recipe: Recipe::Optional(optional.formula),
         });
     }
     measurements

@@ -28,32 +28,56 @@ impl<I: Iterator<Item: Serialize> + Clone> Serialize for List<I> {
 /// A part of the report, with what it takes to name its columns.
 struct Within<T, C>(T, C);
 
+impl Report {
+    /// The JSON report, with whatever `list` makes of a result's segments in their place.
+    pub fn json_with<'a, L: Serialize>(&'a self, list: impl Fn(&'a SetResult) -> L + Copy) -> impl Serialize {
+        Within(self, list)
+    }
+
+    pub fn json_of<'a>(&'a self, result: &'a SetResult, segment: &'a Segment) -> impl Serialize {
+        Within(segment, (&self.settings.by[..], result))
+    }
+}
+
 impl Serialize for Report {
+    fn serialize<'a, S: Serializer>(&'a self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.json_with(|result: &'a SetResult| {
+            List(result.segments.iter().map(move |segment| self.json_of(result, segment)))
+        })
+        .serialize(serializer)
+    }
+}
+
+impl<'a, L: Serialize, F: Fn(&'a SetResult) -> L + Copy> Serialize for Within<&'a Report, F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Within(report, list) = *self;
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("schema", &SCHEMA)?;
-        map.serialize_entry("files", &self.inputs.len())?;
-        map.serialize_entry("weight", &self.settings.weight)?;
-        map.serialize_entry("filters", &List(self.settings.filters.iter().map(ToString::to_string)))?;
-        map.serialize_entry("filtered", &self.filtered.rows)?;
-        map.serialize_entry("filtered_files", &self.filtered.files)?;
-        map.serialize_entry("results", &List(self.results.iter().map(|result| Within(result, self))))?;
-        let means = self.target_means();
+        map.serialize_entry("files", &report.inputs.len())?;
+        map.serialize_entry("weight", &report.settings.weight)?;
+        map.serialize_entry("filters", &List(report.settings.filters.iter().map(ToString::to_string)))?;
+        map.serialize_entry("filtered", &report.filtered.rows)?;
+        map.serialize_entry("filtered_files", &report.filtered.files)?;
+        map.serialize_entry(
+            "results",
+            &List(report.results.iter().map(|result| Within(result, (report, list(result))))),
+        )?;
+        let means = report.target_means();
         if !means.is_empty() {
             map.serialize_entry("target_mean", &means)?;
         }
-        map.serialize_entry("verdicts", &self.verdicts)?;
-        map.serialize_entry("ranking", &self.ranking)?;
-        map.serialize_entry("comparisons", &self.comparisons)?;
-        if let Some(unmatched) = &self.unmatched {
+        map.serialize_entry("verdicts", &report.verdicts)?;
+        map.serialize_entry("ranking", &report.ranking)?;
+        map.serialize_entry("comparisons", &report.comparisons)?;
+        if let Some(unmatched) = &report.unmatched {
             map.serialize_entry("unmatched", unmatched)?;
         }
-        if let Some(explanation) = &self.explanation {
+        if let Some(explanation) = &report.explanation {
             map.serialize_entry("searched", &explanation.features)?;
             map.serialize_entry("not_features", &explanation.left_out)?;
         }
-        map.serialize_entry("gates", &self.gates)?;
-        map.serialize_entry("notes", &self.notes)?;
+        map.serialize_entry("gates", &report.gates)?;
+        map.serialize_entry("notes", &report.notes)?;
         map.end()
     }
 }
@@ -82,9 +106,9 @@ impl Serialize for TargetMean {
     }
 }
 
-impl Serialize for Within<&SetResult, &Report> {
+impl<L: Serialize> Serialize for Within<&SetResult, (&Report, L)> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Within(result, report) = *self;
+        let Within(result, (report, ref segments)) = *self;
         let settings = &report.settings;
         let measured = result.measurements.iter();
         let mut map = serializer.serialize_map(None)?;
@@ -126,11 +150,7 @@ impl Serialize for Within<&SetResult, &Report> {
         if !settings.by.is_empty() {
             let averages = measured.map(|m| (&m.metric.key, m.segment_average));
             map.serialize_entry("segment_average", &JsonObject(averages))?;
-            let context = (&settings.by[..], result);
-            map.serialize_entry(
-                "segments",
-                &List(result.segments.iter().map(|segment| Within(segment, context))),
-            )?;
+            map.serialize_entry("segments", segments)?;
         }
         map.end()
     }
@@ -154,11 +174,12 @@ impl Serialize for Within<&Segment, (&[String], &SetResult)> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let Within(segment, (by, result)) = *self;
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("by", &JsonObject(by.iter().zip(&segment.key)))?;
-        map.serialize_entry("rows", &segment.moments.rows())?;
-        map.serialize_entry("zero_actuals", &segment.moments.zero_actuals())?;
+        map.serialize_entry("by", &JsonObject(by.iter().zip(segment.key())))?;
+        map.serialize_entry("rows", &segment.moments().rows())?;
+        map.serialize_entry("zero_actuals", &segment.moments().zero_actuals())?;
         map.serialize_entry("error_share", &segment.error_share)?;
-        metric_entries(&mut map, result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))))?;
+        let values: Vec<_> = result.measurements.iter().map(|m| (&m.metric, m.in_segment(segment))).collect();
+        metric_entries(&mut map, values.iter().copied())?;
         if let Some(quantiles) = result.quantiles_in(segment) {
             map.serialize_entry("quantiles", &quantiles)?;
         }

@@ -21,7 +21,7 @@ pub use gate_result::GateResult;
 pub use key_order::sort_keys;
 pub use notes::{Note, NoteKind};
 pub use quantiles::{IntervalScores, LevelScores, QuantileMeasure, QuantileScores};
-pub use segments::{Segment, SegmentAverage};
+pub use segments::{Segment, SegmentAverage, fetched_ahead};
 pub use slices::{Explanation, Profile, Slice, SliceKind, SliceMetrics, Weaknesses};
 pub use target_mean::TargetMean;
 
@@ -49,6 +49,8 @@ pub struct ReportOptions {
     /// What the page is called, and what it says that the target is measured in.
     pub title: Option<String>,
     pub unit: Option<String>,
+    /// For writing many segments; `None` for every core.
+    pub threads: Option<std::num::NonZeroUsize>,
     /// How the report's advice writes options.
     pub spelling: &'static dyn Spelling,
 }
@@ -64,6 +66,7 @@ impl Default for ReportOptions {
             is_independent: false,
             title: None,
             unit: None,
+            threads: None,
             spelling: &Methods,
         }
     }
@@ -171,12 +174,8 @@ pub struct Measurement {
 /// How a metric follows from a segment.
 #[derive(Clone, Copy, Debug)]
 enum Recipe {
-    Default {
-        formula: OfMoments,
-        features: Option<u64>,
-    },
-    /// Its place among the settings' optional metrics.
-    Optional(usize, Formula),
+    Default { formula: OfMoments, features: Option<u64> },
+    Optional(Formula),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -283,7 +282,7 @@ impl SetResult {
     pub fn measured(&self, named: &NamedMetric) -> Option<&Measurement> {
         let Some(wanted) = named.optional() else { return self.measurement(&named.metric().key) };
         self.measurements.iter().find(
-            |measured| matches!(measured.recipe, Recipe::Optional(_, formula) if formula == wanted.formula),
+            |measured| matches!(measured.recipe, Recipe::Optional(formula) if formula == wanted.formula),
         )
     }
 
@@ -295,7 +294,7 @@ impl SetResult {
     /// The segments to rank, worst first, and how many were left out for having under `min_rows`.
     pub fn ranked_segments(&self, min_rows: u64, by: &Measurement) -> (Vec<&Segment>, usize) {
         let mut ranked: Vec<_> =
-            self.segments.iter().filter(|segment| segment.moments.rows() >= min_rows).collect();
+            self.segments.iter().filter(|segment| segment.moments().rows() >= min_rows).collect();
         if ranked.is_empty() {
             ranked.extend(&self.segments);
         }

@@ -136,7 +136,7 @@ impl SetResult {
     pub fn quantiles_in(&self, segment: &Segment) -> Option<QuantileScores> {
         let columns =
             self.quantiles.as_ref()?.levels.iter().map(|scores| (scores.column.clone(), scores.level));
-        Some(QuantileScores::new(columns, &segment.quantile_totals, segment.moments.weight()))
+        Some(QuantileScores::new(columns, segment.quantile_totals(), segment.moments().weight()))
     }
 }
 

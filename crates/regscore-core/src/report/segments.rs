@@ -1,22 +1,47 @@
 //! A result's segments: their metrics, their average, and the order that their keys have by nature.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use super::{Measurement, Recipe};
 use crate::SegmentKey;
-use crate::{Moments, SetState, Settings, Undefined, Value};
+use crate::state::ModelSums;
+use crate::{Moments, Segments, SetState, Undefined, Value, prefetch};
 
-/// Its default metrics are worked out from `moments` when asked for, since there may be millions of
-/// segments; see [`Measurement::in_segment`].
-#[derive(Clone, Debug, PartialEq)]
+/// It shares its sums with the state, and its metrics are worked out when asked for, since there may be
+/// millions of segments; see [`Measurement::in_segment`].
+#[derive(Clone)]
 pub struct Segment {
-    pub key: SegmentKey,
-    pub moments: Moments,
+    all: Arc<Segments>,
+    model: u32,
+    index: u32,
     /// Of the set's squared error; `None` where that is zero or undefined.
     pub error_share: Option<f64>,
-    /// The settings' optional metrics, in their order.
-    optional: Box<[Value]>,
-    pub(super) quantile_totals: Box<[f64]>,
+}
+
+impl Segment {
+    pub fn key(&self) -> &SegmentKey {
+        &self.all.keys[self.index as usize]
+    }
+
+    pub fn moments(&self) -> &Moments {
+        self.sums().moments(self.index as usize)
+    }
+
+    pub(super) fn quantile_totals(&self) -> &[f64] {
+        self.sums().quantiles.of_group(self.index as usize)
+    }
+
+    fn sums(&self) -> &ModelSums {
+        &self.all.sums.0[self.model as usize]
+    }
+}
+
+impl std::fmt::Debug for Segment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Segment").field(self.key()).field(self.moments()).finish()
+    }
 }
 
 /// A metric over the segments in which it is defined, each counting alike.
@@ -33,26 +58,69 @@ impl Measurement {
     pub fn in_segment(&self, segment: &Segment) -> Value {
         match self.recipe {
             Recipe::Default { formula, features } => {
-                formula(&segment.moments, features).unwrap_or(Err(Undefined::NotKept))
+                formula(segment.moments(), features).unwrap_or(Err(Undefined::NotKept))
             }
-            Recipe::Optional(index, _) => segment.optional[index],
+            Recipe::Optional(formula) => segment.sums().value(segment.index as usize, formula),
         }
     }
+}
 
-    pub(super) fn average_over(&self, segments: &[Segment]) -> SegmentAverage {
-        SegmentAverage::of(segments.iter().filter_map(|segment| self.in_segment(segment).ok()))
+/// Segments lie in memory in another order than a report's, so each is asked for a little before its turn.
+pub fn fetched_ahead(segments: &[Segment]) -> impl Iterator<Item = &Segment> {
+    segments.iter().enumerate().map(|(place, segment)| {
+        if let Some([soon, .., later]) = segments.get(place + 4..place + 8) {
+            (0..size_of::<Moments>() + 63)
+                .step_by(64)
+                .for_each(|offset| prefetch(std::ptr::from_ref(later.moments()).wrapping_byte_add(offset)));
+            prefetch(later.key());
+            prefetch(soon.key().as_ptr());
+        }
+        segment
+    })
+}
+
+/// Gives each measurement its average, with one visit to each segment.
+pub(super) fn average(measurements: &mut [Measurement], segments: &[Segment]) {
+    let mut running = vec![Running::default(); measurements.len()];
+    for segment in fetched_ahead(segments) {
+        for (measured, running) in measurements.iter().zip(&mut running) {
+            if let Ok(value) = measured.in_segment(segment) {
+                running.add(value);
+            }
+        }
     }
+    measurements
+        .iter_mut()
+        .zip(running)
+        .for_each(|(measured, running)| measured.segment_average = Some(running.into()));
 }
 
 impl SegmentAverage {
     pub(super) fn of(values: impl Iterator<Item = f64>) -> Self {
-        let (mut count, mut mean, mut squares) = (0.0, 0.0, 0.0);
-        for value in values {
-            count += 1.0;
-            let step = value - mean;
-            mean += step / count;
-            squares += step * (value - mean);
-        }
+        let mut running = Running::default();
+        values.for_each(|value| running.add(value));
+        running.into()
+    }
+}
+
+#[derive(Clone, Default)]
+struct Running {
+    count: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Running {
+    fn add(&mut self, value: f64) {
+        self.count += 1.0;
+        let step = value - self.mean;
+        self.mean += step / self.count;
+        self.squares += step * (value - self.mean);
+    }
+}
+
+impl From<Running> for SegmentAverage {
+    fn from(Running { count, mean, squares }: Running) -> Self {
         let sd: f64 = (squares / (count - 1.0)).sqrt();
         Self {
             mean: (count >= 1.0 && mean.is_finite()).then_some(mean),
@@ -63,7 +131,7 @@ impl SegmentAverage {
 }
 
 /// Highest RMSE first.
-pub(super) fn of(settings: &Settings, set: &SetState, model: usize) -> Vec<Segment> {
+pub(super) fn of(set: &SetState, model: usize) -> Vec<Segment> {
     let Some(sums) = set.segments.model(model) else { return Vec::new() };
     let (keys, total) = (set.segments.keys(), set.models[model].summary.moments.squared_error.value());
     let mut order = Vec::new();
@@ -75,11 +143,10 @@ pub(super) fn of(settings: &Settings, set: &SetState, model: usize) -> Vec<Segme
     let segment = |(_, index): (f64, usize)| {
         let share = sums.moments(index).squared_error.value() / total;
         Segment {
-            key: keys[index].clone(),
-            moments: sums.moments(index).clone(),
+            all: set.segments.clone(),
+            model: model as u32,
+            index: index as u32,
             error_share: share.is_finite().then_some(share),
-            quantile_totals: sums.quantiles.of_group(index).into(),
-            optional: settings.metrics.iter().map(|optional| sums.value(index, optional.formula)).collect(),
         }
     };
     order.into_iter().map(segment).collect()

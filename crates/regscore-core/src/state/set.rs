@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use super::ModelState;
 use super::{ModelSums, SegmentKey, Segments};
 use crate::accumulators::Paired;
@@ -26,8 +28,8 @@ pub struct SetState {
     pub models: Vec<ModelState>,
     /// For each compared loss, of each target that has several models.
     pub pairs: Vec<Paired>,
-    /// Updated on their own, by whoever knows the rows' keys.
-    pub segments: Segments,
+    /// Updated on their own, by whoever knows the rows' keys. Reports share them.
+    pub segments: Arc<Segments>,
     /// For a part of a set: about how many rows the whole has at least, so that this need not be cut finely.
     pub least_rows: usize,
 }
@@ -35,6 +37,10 @@ pub struct SetState {
 impl SetState {
     pub fn new(name: &str, settings: &Settings) -> Self {
         Self::of(name.into(), settings)
+    }
+
+    pub fn segments_mut(&mut self) -> &mut Segments {
+        Arc::make_mut(&mut self.segments)
     }
 
     pub fn of(SetKey { name, model }: SetKey, settings: &Settings) -> Self {
@@ -54,7 +60,7 @@ impl SetState {
             model,
             models: (0..settings.models.len()).map(|model| ModelState::new(settings, model)).collect(),
             pairs,
-            segments: Segments::new(settings),
+            segments: Segments::new(settings).into(),
             least_rows: 0,
         }
     }
@@ -101,7 +107,7 @@ impl SetState {
     pub fn merge(&mut self, later: &Self) {
         self.models.merge(&later.models);
         self.pairs.iter_mut().zip(&later.pairs).for_each(|(paired, later)| paired.merge(later));
-        self.segments.merge(&later.segments);
+        self.segments_mut().merge(&later.segments);
     }
 
     /// Drops what `old` kept and `new` does not, and lays out the rest as `new` does.
@@ -119,11 +125,11 @@ impl SetState {
             model.worst.contenders().iter_mut().for_each(|row| row.columns = pick(&row.columns, &shown));
         }
         if by.is_empty() {
-            self.segments = Segments::new(new);
+            self.segments = Segments::new(new).into();
         } else if !by.iter().copied().eq(0..old.by.len()) {
-            self.segments = self.segments.rekeyed(|key| pick(key, &by));
+            self.segments = self.segments.rekeyed(|key| pick(key, &by)).into();
         }
-        self.segments.keep(new);
+        self.segments_mut().keep(new);
     }
 
     pub(crate) fn is_consistent(&self, settings: &Settings) -> bool {

@@ -43,7 +43,7 @@ pub(super) fn read_quantiles(state: &mut State, content: &[u8]) -> Option<()> {
         (kept.sums.totals, kept.shares) = (totals, Saved::restore(shares)?);
         (fits && kept.shares.iter().all(|share| share.by_group.len() == groups)).then_some(())
     })?;
-    let segments = state.sets.iter_mut().flat_map(|set| set.segments.sums.0.iter_mut().zip(&levels));
+    let segments = state.sets.iter_mut().flat_map(|set| set.segments_mut().sums.0.iter_mut().zip(&levels));
     one_each(segments.collect(), of_segments, |(model, levels), totals| {
         model.quantiles = QuantileSums { totals, ..QuantileSums::new(levels.clone()) };
         Some(())

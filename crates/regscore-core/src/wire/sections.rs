@@ -225,7 +225,7 @@ fn write_segments(state: &State) -> Option<Vec<u8>> {
     let of_model =
         |sums: &ModelSums| (sums.moments.groups.record(), sums.losses.record(), sums.null_deviances.record());
     let mut sets = Vec::new();
-    for Segments { keys, sums, .. } in state.sets.iter().map(|set| &set.segments) {
+    for Segments { keys, sums, .. } in state.sets.iter().map(|set| &*set.segments) {
         sets.push((keys, sums.0.iter().map(of_model).collect::<Vec<_>>()));
     }
     Some(bytes((&state.settings.by, sets)))
@@ -243,7 +243,7 @@ fn read_segments(state: &mut State, content: &[u8]) -> Option<()> {
             model.null_deviances = Saved::restore(null_deviances)?;
             sums.0.push(model);
         }
-        set.segments = Segments::from_parts(keys, sums);
+        set.segments = Segments::from_parts(keys, sums).into();
         Some(())
     })
 }

@@ -81,7 +81,7 @@ pub(super) fn read(payload: &[u8], respell: impl Fn(&str) -> Option<String>) -> 
     for record in sets {
         let mut set = restore_set(record, &state.settings)?;
         set.name = set_name(set.name);
-        set.segments = set.segments.rekeyed(key);
+        set.segments = set.segments.rekeyed(key).into();
         for row in set.models.iter_mut().flat_map(|model| model.worst.contenders()) {
             row.columns = key(&row.columns);
         }
@@ -131,7 +131,7 @@ fn restore_set(record: SetRecord, settings: &Settings) -> Option<SetState> {
             sums.moments.groups.push(Moments::restore(moments)?);
         }
     }
-    Some(SetState { segments: Segments::from_parts(keys, SegmentSums(sums)), ..set })
+    Some(SetState { segments: Segments::from_parts(keys, SegmentSums(sums)).into(), ..set })
 }
 
 fn restore_model(record: ModelRecord, settings: &Settings) -> Option<ModelState> {

@@ -383,7 +383,7 @@ fn state_with_every_part_and_through_its_saved_form() {
             set.update(&[rows.block().slice(part.clone()), challenger]);
             set.models[0].skipped = part.len() as u64;
             set.models[0].worst = worst_of(3, rows, part.clone());
-            set.segments = segments_of(rows, part, 2);
+            set.segments = segments_of(rows, part, 2).into();
         }
         state
     };

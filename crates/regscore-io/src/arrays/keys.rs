@@ -24,6 +24,11 @@ impl KeyDecoder {
             DataType::Utf8 => texts(array.as_string::<i32>().iter(), keys, out),
             DataType::LargeUtf8 => texts(array.as_string::<i64>().iter(), keys, out),
             DataType::Utf8View => texts(array.as_string_view().iter(), keys, out),
+            DataType::FixedSizeBinary(_) => {
+                for (row, (slot, bytes)) in out.iter_mut().zip(array.as_fixed_size_binary()).enumerate() {
+                    *slot = bytes.map_or(Key::NULL, |bytes| keys.of_cell(bytes, |keys| Ok(key_at(array, row, keys))));
+                }
+            }
             DataType::Boolean => {
                 let words = [b"false".as_slice(), b"true"].map(|word| keys.of_text(word));
                 out.iter_mut().zip(array.as_boolean()).for_each(|(slot, value)| *slot = value.map_or(Key::NULL, |value| words[usize::from(value)]));
@@ -79,7 +84,7 @@ impl KeyDecoder {
 
 fn texts<'a>(texts: impl Iterator<Item = Option<&'a str>>, keys: &mut Keys, out: &mut [Key]) {
     for (slot, text) in out.iter_mut().zip(texts) {
-        *slot = text.map_or(Key::NULL, |text| keys.of_text(text.as_bytes()));
+        *slot = text.map_or(Key::NULL, |text| keys.of_stored_text(text.as_bytes()));
     }
 }
 

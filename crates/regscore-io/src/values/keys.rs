@@ -4,6 +4,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::remembered::{Cell, RememberedCells};
 use super::spelling::{respell_text, respell_untyped};
 use super::text::bytes_as_text;
 
@@ -122,6 +123,7 @@ pub struct Keys {
     pub rows: Vec<Key>,
     texts: Interner,
     seldom_repeats: bool,
+    remembered: RememberedCells,
 }
 
 pub enum KeyValue<'a> {
@@ -135,6 +137,39 @@ impl Keys {
     /// With `seldom_repeats`, equal long texts get different keys.
     pub fn new(seldom_repeats: bool) -> Self {
         Self { seldom_repeats, ..Self::default() }
+    }
+
+    /// The key of a cell that is stored as these bytes, which `make` works out unless they are known. A key
+    /// that it gives as an error is used, and not remembered.
+    #[inline(always)]
+    pub(crate) fn of_cell(&mut self, stored: &[u8], make: impl FnOnce(&mut Self) -> Result<Key, Key>) -> Key {
+        let cell = if self.seldom_repeats { None } else { Cell::of(stored) };
+        if let Some(key) = cell.and_then(|cell| self.remembered.find(&cell)) {
+            return key;
+        }
+        let made = make(self);
+        if let (Some(cell), Ok(key)) = (cell, made) {
+            self.remembered.add(cell, key);
+        }
+        made.unwrap_or_else(|key| key)
+    }
+
+    /// As [`Self::of_text`], for a column that is stored as its texts.
+    #[inline(always)]
+    pub(crate) fn of_stored_text(&mut self, text: &[u8]) -> Key {
+        if text.len() < 8 || self.seldom_repeats {
+            self.of_text(text)
+        } else {
+            self.of_cell(text, |keys| Ok(keys.of_text(text)))
+        }
+    }
+
+    /// Takes over the memory of a column that is done with.
+    pub(crate) fn reuse(&mut self, spent: Keys) {
+        (self.rows, self.texts.bytes, self.texts.ends) = (spent.rows, spent.texts.bytes, spent.texts.ends);
+        self.rows.clear();
+        self.texts.bytes.clear();
+        self.texts.ends.clear();
     }
 
     /// Of a value that is text. One that spells a time gets the key of that time.
@@ -166,7 +201,7 @@ impl Keys {
     }
 
     #[inline(always)]
-    fn of_spelled(&mut self, text: &[u8]) -> Key {
+    pub(super) fn of_spelled(&mut self, text: &[u8]) -> Key {
         if let Some(key) = canonical_integer(text).and_then(Key::integer) {
             return key;
         }
@@ -189,14 +224,18 @@ impl Keys {
         Key(bytes << 8 | (text.len() as u64) << 2 | 1)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn of_long_text(&mut self, text: &[u8]) -> Key {
-        let number = if self.seldom_repeats {
+        Key::of_long_text_numbered(if self.seldom_repeats {
             self.texts.push(text)
         } else {
-            self.texts.intern(text, Interner::hash(text))
-        };
-        Key::of_long_text_numbered(number)
+            self.intern(text)
+        })
+    }
+
+    #[inline(never)]
+    fn intern(&mut self, text: &[u8]) -> usize {
+        self.texts.intern(text, Interner::hash(text))
     }
 
     #[inline(always)]
@@ -221,6 +260,11 @@ impl Keys {
     /// By the numbers that [`Key::long_text`] gives.
     pub fn long_texts(&self) -> &Interner {
         &self.texts
+    }
+
+    /// For a column that is kept, and gains no more texts.
+    pub fn shrink(&mut self) {
+        self.texts.bytes.shrink_to_fit();
     }
 
     /// About how much memory the long texts take.
@@ -262,56 +306,5 @@ impl Keys {
             KeyValue::Short(bytes, length) => Some(bytes_as_text(&bytes[..length]).into_owned()),
             KeyValue::Long(bytes) => Some(bytes_as_text(bytes).into_owned()),
         }
-    }
-}
-
-/// The keys of values that are slow to write out, such as dates, by their bits. It serves one [`Keys`].
-#[derive(Default)]
-pub struct RememberedKeys {
-    /// Some of `known`, each in the one slot that its bits hash to, which is quicker to look in.
-    recent: Vec<(i64, Key)>,
-    known: HashTable<(i64, Key)>,
-}
-
-impl RememberedKeys {
-    const MOST: usize = 1 << 16;
-    const RECENT_BITS: u32 = 12;
-
-    /// `text` is called only for bits that are new.
-    #[inline(always)]
-    pub fn key(&mut self, bits: i64, keys: &mut Keys, text: impl FnOnce(i64) -> Option<String>) -> Key {
-        // The high half is folded in, since a float of a small integer has nothing in the low one.
-        let slot = ((bits as u64 ^ bits as u64 >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - Self::RECENT_BITS))
-            as usize;
-        match self.recent.get(slot) {
-            Some(&(recent, key)) if recent == bits && key != Key::UNUSED => key,
-            _ => self.look_further(bits, slot, keys, text),
-        }
-    }
-
-    #[inline(never)]
-    fn look_further(
-        &mut self,
-        bits: i64,
-        slot: usize,
-        keys: &mut Keys,
-        text: impl FnOnce(i64) -> Option<String>,
-    ) -> Key {
-        let key = match self.known.find(scramble(bits as u64), |known| known.0 == bits) {
-            Some(known) => known.1,
-            None => self.add(bits, text(bits), keys),
-        };
-        self.recent.resize(1 << Self::RECENT_BITS, (0, Key::UNUSED));
-        self.recent[slot] = (bits, key);
-        key
-    }
-
-    fn add(&mut self, bits: i64, text: Option<String>, keys: &mut Keys) -> Key {
-        if self.known.len() >= Self::MOST {
-            self.known.clear();
-        }
-        let key = text.map_or(Key::NULL, |text| keys.of_spelled(text.as_bytes()));
-        self.known.insert_unique(scramble(bits as u64), (bits, key), |known| scramble(known.0 as u64));
-        key
     }
 }

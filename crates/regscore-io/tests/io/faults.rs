@@ -57,7 +57,7 @@ fn json_is_one_object_a_line() {
 fn foreign_files_are_named() {
     for (bytes, name) in [
         (&b"PK\x03\x04\x14\0"[..], "Zip archive"),
-        (b"\x93NUMPY\x01\0", "NumPy"),
+        (b"\x89HDF\r\n", "HDF5"),
         (b"\x89PNG\r\n\x1a\n\0\0", "unknown binary format"),
         (b"y\0,\0p\0\n\0", "UTF-16 with no byte order mark"),
         (b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use memory::MemoryWatch;
 pub(crate) use on_demand::OnDemand;
-pub(crate) use pass::{Pass, Place};
+pub(crate) use pass::{Extent, Pass, Place};
 pub(crate) use pipeline::Executor;
 pub(crate) use workers::Workers;
 

@@ -16,8 +16,7 @@ pub(crate) trait Pass: Sync {
     fn lane(&self, _input: usize) -> Option<usize> {
         None
     }
-    /// `position` is the rows before the chunk in its lane, if it has one.
-    fn start(&self, binding: &Self::Binding, position: Option<u64>) -> Self::Fold;
+    fn start(&self, binding: &Self::Binding, extent: Extent) -> Self::Fold;
     fn take(&self, fold: &mut Self::Fold, batch: &Batch, origin: &dyn Origin) -> Result<()>;
     /// The batch has no rows now, but still has the texts of its keys.
     fn finish(&self, fold: Self::Fold, batch: &Batch) -> Result<Self::Partial>;
@@ -27,6 +26,14 @@ pub(crate) trait Pass: Sync {
     fn after_commit(&self) -> Result<()> {
         Ok(())
     }
+}
+
+/// What is known of a chunk's rows before they are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    /// The rows before it in its lane, if it has one.
+    pub position: Option<u64>,
+    pub rows: Option<u64>,
 }
 
 /// Where a chunk came from.

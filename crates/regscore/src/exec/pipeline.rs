@@ -3,9 +3,9 @@
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use regscore_io::{Columns, Error, Input, Lease, ReadOptions, Result, catch_bugs};
 
@@ -45,6 +45,8 @@ struct Pipeline<'a, P: Pass> {
     ledger: Mutex<Ledger<P>>,
     progressed: Condvar,
     stopped: AtomicBool,
+    /// Spent holding the feed or the ledger, which limits what more threads can gain.
+    locked_nanos: AtomicU64,
 }
 
 impl<'a> Executor<'a> {
@@ -105,9 +107,14 @@ impl<'a> Executor<'a> {
             ledger: Mutex::new(ledger),
             progressed: Condvar::new(),
             stopped: AtomicBool::new(false),
+            locked_nanos: AtomicU64::new(0),
         };
 
+        let started = Instant::now();
         self.workers.run(is_worth_sharing, || pipeline.work(true), || pipeline.work(false))?;
+        let locked = Duration::from_nanos(pipeline.locked_nanos.into_inner());
+        self.observer
+            .settled(format_args!("a pass took {:.1?}, and held a lock for {locked:.1?}", started.elapsed()));
 
         let ledger = pipeline.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
         self.bytes.set(self.bytes.get() + ledger.bytes);
@@ -138,10 +145,16 @@ impl<P: Pass> Pipeline<'_, P> {
         }
     }
 
+    fn timed<T>(&self, under_lock: impl FnOnce() -> T) -> T {
+        let (started, outcome) = (Instant::now(), under_lock());
+        self.locked_nanos.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
+        outcome
+    }
+
     fn next_task(&self, is_caller: bool) -> Option<Task<P::Binding>> {
         let (task, leases) = {
             let mut feed = lock(&self.feed);
-            if self.stopped.load(Relaxed) { None } else { feed.next(&self.reader) }
+            if self.stopped.load(Relaxed) { None } else { self.timed(|| feed.next(&self.reader)) }
         }?;
         leases.iter().for_each(Lease::start);
         self.wait_for((task.number + 1).saturating_sub(self.window), is_caller).then_some(task)
@@ -180,7 +193,8 @@ impl<P: Pass> Pipeline<'_, P> {
         let ledger = &mut *lock(&self.ledger);
         ledger.waiting.insert(number, (input, result));
         while let Some((input, result)) = ledger.waiting.remove(&ledger.committed) {
-            self.commit_next(ledger, input, result).map_err(|error| self.reader.blame(input, error))?;
+            self.timed(|| self.commit_next(ledger, input, result))
+                .map_err(|error| self.reader.blame(input, error))?;
             ledger.committed += 1;
         }
         if ledger.sleepers > 0 {

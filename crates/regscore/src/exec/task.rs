@@ -6,7 +6,7 @@ use regscore_io::{
     Batch, BatchMaker, Chunk, Columns, Error, Input, Lease, ReadOptions, Result, Selection, Source, probe,
 };
 
-use super::{Observer, Pass, Place};
+use super::{Extent, Observer, Pass, Place};
 
 /// What the chunks of one input share.
 pub(super) struct BoundInput<B> {
@@ -167,7 +167,8 @@ impl<P: Pass> Reader<'_, P> {
         }
         let (known_rows, is_one_chunk) = (chunks.rows(), chunks.made.len() == 1 && chunks.rest.is_none());
         let (pass, reading) = (self.pass, chunks.reading);
-        let start = |rows| take_turn(rows).map(|position| pass.start(&reading.binding, position));
+        let start =
+            |rows| take_turn(rows).map(|position| pass.start(&reading.binding, Extent { position, rows }));
 
         let (mut batch, mut bytes) = (reading.batches.batch(), 0);
         if let Some(spent) = spent.take() {

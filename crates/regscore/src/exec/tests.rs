@@ -9,7 +9,7 @@ use regscore_io::{
 };
 
 use super::pipeline::WINDOW_A_THREAD;
-use super::{Executor, Observer, Pass, Place, Workers, lock};
+use super::{Executor, Extent, Observer, Pass, Place, Workers, lock};
 
 const CHUNKS: usize = 100;
 const THREADS: usize = 3;
@@ -27,7 +27,7 @@ impl<F: Fn(usize) -> Result<()> + Sync> Pass for Listing<F> {
         Ok((Selection { numbers: vec![(0.into(), Meaning::Number)], ..Selection::default() }, ()))
     }
 
-    fn start(&self, (): &(), _: Option<u64>) -> usize {
+    fn start(&self, (): &(), _: Extent) -> usize {
         0
     }
 

@@ -18,8 +18,9 @@ use super::texts::{SharedTexts, Translation};
 /// Rows are held until each group has about this many, within the bounds below.
 const ROWS_A_GROUP: usize = 96;
 const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 13..=1 << 15;
-/// Past this many groups, rows are dealt out.
-const MANY_GROUPS: usize = 1 << 12;
+/// Rows are dealt out once a chunk has fewer than this many for each group, within the bounds below.
+const FEWEST_ROWS_A_GROUP: usize = 24;
+const MANY_GROUPS: std::ops::RangeInclusive<usize> = 1 << 11..=1 << 15;
 /// Rows that come in runs this long, on average, need no sorting.
 const LONG_RUN: usize = 64;
 
@@ -27,6 +28,8 @@ pub(crate) struct ChunkGroups<'a, G> {
     table: GroupTable<G>,
     /// How many of the table's groups have had rows added.
     filled: usize,
+    many_groups: usize,
+    numbered_rows: usize,
     held: HeldRows,
     dealer: Dealer<'a>,
     dealt: Vec<Dealt>,
@@ -59,11 +62,13 @@ struct Dealer<'a> {
 }
 
 impl<'a, G: Grouped> ChunkGroups<'a, G> {
-    pub(super) fn new(empty: &G, key_columns: usize, shared: &'a SharedTexts) -> Self {
+    pub(super) fn new(empty: &G, key_columns: usize, shared: &'a SharedTexts, rows: usize) -> Self {
         let translations = vec![Default::default(); key_columns];
         Self {
             table: GroupTable::new(empty, key_columns, KeyIds::default()),
             filled: 0,
+            numbered_rows: 0,
+            many_groups: (rows / FEWEST_ROWS_A_GROUP).clamp(*MANY_GROUPS.start(), *MANY_GROUPS.end()),
             held: HeldRows::default(),
             dealer: Dealer { shared, translations, sorter: Sorter::default(), shards: Vec::new() },
             dealt: Vec::new(),
@@ -90,7 +95,7 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
             self.take_runs(&starts, keys, numbers);
         } else if self.table.groups.takes_scattered() {
             self.table.numbering.number(keys.iter().copied(), &mut self.held.ids);
-            if self.known_groups() > MANY_GROUPS {
+            if self.has_too_many(keys[0].len()) {
                 return self.dealt.push(self.dealer.deal(&columns, texts));
             }
             self.table.add_scattered(&self.held.ids, numbers);
@@ -103,12 +108,21 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
         }
     }
 
+    /// Whether the rows so far, with these that have just been numbered, show more groups than they would if
+    /// drawn at random from `many_groups`. So it is known long before there are that many.
+    fn has_too_many(&mut self, rows: usize) -> bool {
+        self.numbered_rows += rows;
+        let (many, rows) = (self.many_groups as f64, self.numbered_rows as f64);
+        self.known_groups() > *MANY_GROUPS.start()
+            && self.known_groups() as f64 > many * (1.0 - (-rows / many).exp())
+    }
+
     fn flush(&mut self, texts: &[&Keys]) {
         if self.held.len() == 0 {
             return;
         }
         self.held.number(&mut self.table.numbering);
-        if self.known_groups() > MANY_GROUPS {
+        if self.has_too_many(self.held.len()) {
             let held = std::mem::take(&mut self.held).columns;
             self.dealt.push(self.dealer.deal(&held.iter().map(Vec::as_slice).collect::<Vec<_>>(), texts));
         } else {

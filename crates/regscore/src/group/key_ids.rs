@@ -74,11 +74,12 @@ impl KeyIds {
         }
         let start = ids.len();
         match self.slots.len() {
-            ..PREFETCHED_SLOTS => self.look_up::<false>(ids, keys),
-            _ => self.look_up::<true>(ids, keys),
+            PREFETCHED_SLOTS.. => self.look_up::<true, true>(ids, keys),
+            slots if slots < 16 * self.keys.len() => self.look_up::<false, true>(ids, keys),
+            _ => self.look_up::<false, false>(ids, keys),
         }
         let ids = &mut ids[start..];
-        // Those that are new, or not in their first slot.
+        // Those that are new, or further from their first slot.
         for (ids, keys) in ids.chunks_mut(16).zip(keys.chunks(16)) {
             if ids.iter().fold(false, |any, &id| any | (id == u32::MAX)) {
                 let mut missed =
@@ -92,15 +93,22 @@ impl KeyIds {
         }
     }
 
+    /// In a `CROWDED` table many keys are in their second slot.
     #[inline(never)]
-    fn look_up<const PREFETCH: bool>(&self, ids: &mut Vec<u32>, keys: &[Key]) {
+    fn look_up<const PREFETCH: bool, const CROWDED: bool>(&self, ids: &mut Vec<u32>, keys: &[Key]) {
         let slots = &self.slots[..];
         ids.extend(keys.iter().enumerate().map(|(row, &key)| {
             if PREFETCH && let Some(&later) = keys.get(row + LEAD) {
                 prefetch(slots.as_ptr().wrapping_add(home(later, slots.len())));
             }
-            let Entry { key: found, id } = slots[home(key, slots.len())];
-            std::hint::select_unpredictable(found == key, id, u32::MAX)
+            let id_at = |entry: Entry, otherwise| {
+                std::hint::select_unpredictable({ entry.key } == key, entry.id, otherwise)
+            };
+            let first = home(key, slots.len());
+            id_at(
+                slots[first],
+                if CROWDED { id_at(slots[(first + 1).min(slots.len() - 1)], u32::MAX) } else { u32::MAX },
+            )
         }));
     }
 

@@ -75,8 +75,9 @@ impl<G: Grouped> Grouping<G> {
         }
     }
 
-    pub fn start_chunk(&self) -> ChunkGroups<'_, G> {
-        ChunkGroups::new(&self.empty, self.key_columns, &self.texts)
+    /// `rows` is about how many it will have, or 0.
+    pub fn start_chunk(&self, rows: usize) -> ChunkGroups<'_, G> {
+        ChunkGroups::new(&self.empty, self.key_columns, &self.texts, rows)
     }
 
     pub fn check(&self, chunk: &ChunkGroups<'_, G>) -> Result<(), Overflow> {

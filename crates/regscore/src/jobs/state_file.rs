@@ -63,7 +63,7 @@ pub(super) fn rejoin_respelled_keys(state: &mut State) {
                 value.clone()
             }
         };
-        set.segments = set.segments.rekeyed(|key| key.iter().enumerate().map(rejoined).collect());
+        set.segments = set.segments.rekeyed(|key| key.iter().enumerate().map(rejoined).collect()).into();
     }
 }
 

@@ -43,6 +43,7 @@ impl ReportChoices {
                 is_independent: request.has(Opt::Independent),
                 title: request.text(Opt::Title),
                 unit: request.text(Opt::Unit),
+                threads: request.parse(Opt::Threads, whole_number)?.and_then(std::num::NonZeroUsize::new),
                 spelling: request.spelling,
             },
             baseline: request.path(Opt::Baseline),

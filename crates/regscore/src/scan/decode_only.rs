@@ -1,7 +1,7 @@
 use regscore_core::kernels::all_finite;
 use regscore_io::{Batch, Columns, Origin, Result, Selection};
 
-use crate::exec::{Pass, Place};
+use crate::exec::{Extent, Pass, Place};
 use crate::plan::{Plan, Side};
 use crate::request::ScoreOptions;
 
@@ -21,7 +21,7 @@ impl Pass for DecodeOnly<'_> {
         Ok((self.plan.bind(self.options, input, columns)?.0, ()))
     }
 
-    fn start(&self, (): &(), _: Option<u64>) {}
+    fn start(&self, (): &(), _: Extent) {}
 
     fn take(&self, (): &mut (), batch: &Batch, _: &dyn Origin) -> Result<()> {
         for slot in 0..self.plan.program.number_reads(Side::Own).count() {

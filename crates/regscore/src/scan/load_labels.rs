@@ -3,7 +3,7 @@
 use regscore_core::{Opt, say};
 use regscore_io::{Batch, Columns, Error, Input, Origin, Result, Selection};
 
-use crate::exec::{Executor, MemoryWatch, Pass, Place};
+use crate::exec::{Executor, Extent, MemoryWatch, Pass, Place};
 use crate::plan::{LabelPlan, NumberId, Plan, Side, selection};
 use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, MOST_PAGES, Page, Shape};
@@ -14,6 +14,7 @@ pub(super) struct Load<'a> {
     /// Each actual and weight that is checked here, where a message can name the labels' file and row.
     checked: Vec<(NumberId, Option<NumberId>)>,
     skip_missing: bool,
+    is_for_table: bool,
     memory: MemoryWatch,
 }
 
@@ -38,7 +39,13 @@ impl<'a> Load<'a> {
             let actuals = plan.targets.iter().filter_map(|target| in_labels(target.actual));
             checked.extend(actuals.map(|actual| (actual, plan.weight.and_then(in_labels))));
         }
-        Self { plan: label_plan, checked, skip_missing: options.skip_missing, memory: MemoryWatch::default() }
+        Self {
+            plan: label_plan,
+            checked,
+            skip_missing: options.skip_missing,
+            is_for_table: false,
+            memory: MemoryWatch::default(),
+        }
     }
 
     pub fn shape(&self) -> Shape {
@@ -46,11 +53,12 @@ impl<'a> Load<'a> {
     }
 
     pub fn into_table(
-        self,
+        mut self,
         labels: &[Input],
         executor: &Executor<'_>,
         first: (usize, Columns),
     ) -> Result<LabelTable> {
+        self.is_for_table = true;
         let loaded = executor.run(&self, labels, first, Loaded::default())?;
         LabelTable::new(labels, self.shape(), loaded.pages, &executor.workers)
     }
@@ -66,7 +74,7 @@ impl<'a> Pass for Load<'a> {
         Ok((selection(&self.plan.program, columns, &self.plan.known_columns)?, ()))
     }
 
-    fn start(&self, (): &(), _: Option<u64>) -> Self::Fold {
+    fn start(&self, (): &(), _: Extent) -> Self::Fold {
         (Shaper::new(&self.plan.program, "", None), Vec::new())
     }
 
@@ -79,7 +87,12 @@ impl<'a> Pass for Load<'a> {
         if let Some((row, error)) = faults.min_by_key(|(row, _)| *row) {
             return Err(batch.locate(origin, row, error));
         }
-        pages.extend(Page::all_of(self.plan, &rows, batch.rows_before()));
+        for mut page in Page::all_of(self.plan, &rows, batch.rows_before()) {
+            if self.is_for_table {
+                page.hash_ids(self.shape());
+            }
+            pages.push(page);
+        }
         Ok(())
     }
 

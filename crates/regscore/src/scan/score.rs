@@ -7,7 +7,7 @@ use regscore_io::{Batch, Columns, Input, Origin, Result, Selection};
 use super::labels::Labels;
 use super::shown;
 use super::total::{ChunkResult, InputDigest, Total};
-use crate::exec::{Executor, Pass, Place};
+use crate::exec::{Executor, Extent, Pass, Place};
 use crate::plan::{Binding, ModelSource, NumberId, Plan, Side};
 use crate::request::ScoreOptions;
 use crate::search::Harvest;
@@ -84,7 +84,7 @@ impl<'a> Pass for Score<'a> {
         self.labels.lane_of(&self.plan.parts[input])
     }
 
-    fn start(&self, binding: &Binding, position: Option<u64>) -> Stages<'a> {
+    fn start(&self, binding: &Binding, extent: Extent) -> Stages<'a> {
         let part = &self.plan.parts[binding.part];
         let model = part.model.clone();
         let has_model_column = self.plan.model.and_then(ModelSource::column).is_some();
@@ -92,7 +92,7 @@ impl<'a> Pass for Score<'a> {
             && binding.set.is_some()
             && !has_model_column
             && self.plan.program.conditions.is_empty();
-        let join = match (self.labels, self.lane(binding.part).zip(position)) {
+        let join = match (self.labels, self.lane(binding.part).zip(extent.position)) {
             (Labels::InStep(lanes), Some((lane, position))) => {
                 Some(Join::InStep(InStep::new(lanes[lane].1, position)))
             }
@@ -112,6 +112,7 @@ impl<'a> Pass for Score<'a> {
                 self.groupings,
                 self.options.skip_missing,
                 if is_small_share { MANY_ROWS } else { 0 },
+                extent.rows.unwrap_or(0) as usize,
             ),
             has_named_set: binding.set.is_some(),
             is_of_first_input: binding.part == 0,

@@ -28,6 +28,8 @@ pub(crate) struct Accumulate<'p> {
     skip_missing: bool,
     /// About how many rows each set has at least, in all inputs.
     least_rows: usize,
+    /// 0 where they are not known.
+    chunk_rows: usize,
     sets: Vec<ChunkSet<'p>>,
     /// Whether the last batch had rows to skip, so that the next is not tried without the row rules.
     had_gaps: bool,
@@ -62,13 +64,20 @@ pub(crate) struct Accumulated {
 }
 
 impl<'p> Accumulate<'p> {
-    pub fn new(plan: &'p Plan, groupings: &'p Groupings, skip_missing: bool, least_rows: usize) -> Self {
+    pub fn new(
+        plan: &'p Plan,
+        groupings: &'p Groupings,
+        skip_missing: bool,
+        least_rows: usize,
+        chunk_rows: usize,
+    ) -> Self {
         let keys = vec![Vec::new(); plan.program.keys.len()];
         Self {
             plan,
             groupings,
             skip_missing,
             least_rows,
+            chunk_rows,
             sets: Vec::new(),
             had_gaps: false,
             numbers: Vec::new(),
@@ -100,7 +109,7 @@ impl<'p> Accumulate<'p> {
                     .map_or(Vec::new(), |search| Gathering::for_set(search, &state)),
                 state,
                 actuals: Actuals::default(),
-                groups: self.groupings.start_chunk(),
+                groups: self.groupings.start_chunk(self.chunk_rows / sorter.sets.len()),
                 group_keys: keeping.map(|_| DistinctKeys::default()).collect(),
             });
         }

@@ -60,10 +60,10 @@ impl Groupings {
         self.by.contains(&id) || self.models.iter().any(|column| column.id == id)
     }
 
-    pub(super) fn start_chunk(&self) -> ChunkGroupings<'_> {
+    pub(super) fn start_chunk(&self, rows: usize) -> ChunkGroupings<'_> {
         ChunkGroupings {
-            segments: self.segments.iter().map(Grouping::start_chunk).collect(),
-            models: self.models.iter().map(|column| column.grouping.start_chunk()).collect(),
+            segments: self.segments.iter().map(|grouping| grouping.start_chunk(rows)).collect(),
+            models: self.models.iter().map(|column| column.grouping.start_chunk(0)).collect(),
         }
     }
 
@@ -132,7 +132,7 @@ impl Groupings {
         for (grouping, target) in self.segments.into_iter().zip(&plan.targets) {
             let models = target.places();
             for (set, (keys, sums)) in grouping.into_sets(workers)?.map_err(refusal)? {
-                let (found, segments) = (Segments::from_parts(keys, sums), &mut state.set_of(set).segments);
+                let (found, segments) = (Segments::from_parts(keys, sums), state.set_of(set).segments_mut());
                 if plan.targets.len() == 1 {
                     *segments = found;
                 } else {

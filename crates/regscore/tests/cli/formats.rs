@@ -168,3 +168,30 @@ fn an_arrow_file_from_an_older_polars() {
     sandbox.write("a.arrow", include_bytes!("polars-1.30.arrow"));
     assert_eq!(sandbox.results("a.arrow --by name", "rows metrics/mae"), json!([[2, 1.0]]));
 }
+
+#[test]
+fn json_lines_that_break_their_pattern() {
+    let usual = "{\"y_true\":3,\"note\":\"a\",\"y_pred\":1}\n";
+    let others = "{\"y_pred\":1,\"note\":\"a\",\"y_true\":3}\n{\"y_true\":3,\"note\":{\"y_pred\":9},\"y_pred\":1 }\n{\"y_true\":9,\"note\":\"a\",\"y_pred\":1,\"y_true\":3}\n";
+    let sandbox = Sandbox::with(&[("a.jsonl", &[usual, usual, others, usual].concat())]);
+    assert_eq!(sandbox.results("a.jsonl", "rows metrics/mae metrics/max_error"), json!([[6, 2.0, 2.0]]));
+    sandbox.write("a.jsonl", [usual, usual, &usual.replace('3', "03")].concat());
+    sandbox.refuses("a.jsonl", &["line 3"]);
+}
+
+#[test]
+fn many_segments_are_written_in_order_on_any_threads() {
+    let rows: String = (0..9000).map(|row| format!("{row},0,{row}\n")).collect();
+    let sandbox = Sandbox::of(&format!("y_true,y_pred,g\n{rows}"));
+    let [one, three] =
+        [1, 3].map(|threads| sandbox.run(&format!("a.csv --by g --format json -j {threads}")).stdout);
+    assert!(one == three && one.lines().count() > 9000);
+    let report: serde_json::Value = serde_json::from_str(&one).unwrap();
+    let segments = report["results"][0]["segments"].as_array().unwrap();
+    assert!(
+        segments
+            .iter()
+            .map(|segment| segment["metrics"]["mae"].as_f64())
+            .eq((0..9000).rev().map(|mae| Some(f64::from(mae))))
+    );
+}

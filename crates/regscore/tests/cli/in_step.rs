@@ -116,3 +116,18 @@ fn counts_must_agree_and_each_model_has_all_the_labels() {
     let piped = sandbox.shell("cat y.csv | $REGSCORE a.csv --labels - --in-order --require mae==1.5");
     assert_eq!(piped.status, Some(0), "{}", piped.stderr);
 }
+
+#[test]
+fn long_ids_meet_in_any_order_and_are_named_when_they_do_not() {
+    let table = |column: &str, ids: &[i64], error: f64| {
+        let rows = ids.iter().map(|&id| format!("customer-account-{id},{}\n", actual(id) + error));
+        format!("id,{column}\n{}", rows.collect::<String>())
+    };
+    let (ids, join) = (Vec::from_iter(0..20_000), "p.csv --labels y.csv --on id");
+    let shuffled: Vec<_> = ids.iter().map(|id| id * 7 % 20_000).collect();
+    let sandbox =
+        Sandbox::with(&[("y.csv", &table("y_true", &ids, 0.0)), ("p.csv", &table("y_pred", &shuffled, 1.0))]);
+    assert_eq!(sandbox.results(join, "rows metrics/max_error"), json!([[20_000, 1.0]]));
+    sandbox.write("p.csv", table("y_pred", &[&shuffled[1..], &[-5]].concat(), 1.0));
+    sandbox.refuses(join, &["\"customer-account--5\"", "\"customer-account-0\""]);
+}

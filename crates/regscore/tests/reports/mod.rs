@@ -48,7 +48,7 @@ impl Run<'_> {
             for row in 0..self.rows {
                 let columns: Vec<_> =
                     [&actual].into_iter().chain(&predicted).map(|column| &column[row..=row]).collect();
-                set.segments.update(&vec![(row > 0).then(|| named(&(row % 12)))], &columns);
+                set.segments_mut().update(&vec![(row > 0).then(|| named(&(row % 12)))], &columns);
             }
         }
         let mut report = Report::new(&state, &Default::default());

@@ -14,11 +14,12 @@ use super::dictionary::Dictionary;
 use super::hybrid::{Codes, decode_presence};
 use super::pages::{PageSpan, Pages, miscounted};
 use super::plain::{DecodePlain, PageParts};
+use super::streams;
 use crate::error::{Error, Result};
 use crate::store::FileBytes;
 
 #[expect(deprecated, reason = "writers still list BIT_PACKED, for levels that take no bits")]
-pub(super) fn is_flat(chunk: &ColumnChunkMetaData) -> bool {
+pub(super) fn is_flat(chunk: &ColumnChunkMetaData, is_key: bool) -> bool {
     use Encoding::*;
     let column = chunk.column_descr();
     let has_rle_levels = column.max_def_level() == 0
@@ -27,9 +28,10 @@ pub(super) fn is_flat(chunk: &ColumnChunkMetaData) -> bool {
     column.max_rep_level() == 0
         && column.max_def_level() <= 1
         && has_rle_levels
-        && chunk
-            .encodings()
-            .all(|used| matches!(used, PLAIN | PLAIN_DICTIONARY | RLE_DICTIONARY | RLE | BIT_PACKED))
+        && chunk.encodings().all(|used| {
+            matches!(used, PLAIN | PLAIN_DICTIONARY | RLE_DICTIONARY | RLE | BIT_PACKED)
+                || (used == BYTE_STREAM_SPLIT && !is_key)
+        })
 }
 
 enum Values {
@@ -180,6 +182,9 @@ impl<T: Pod> FlatColumn<T> {
         self.all_present = !self.is_optional || decode_presence(&levels, rows, &mut self.presence)?;
         self.values = match encoding {
             Encoding::PLAIN => Values::Plain(bytes),
+            Encoding::BYTE_STREAM_SPLIT if let Some(width) = self.width => {
+                Values::Plain(PageParts { current: streams::join(&bytes.current, width)?, ..bytes })
+            }
             Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY => {
                 if let Some(mut pages) = self.first_page.take()
                     && let Some(dictionary @ Page::DictionaryPage { .. }) = pages.next(None)?

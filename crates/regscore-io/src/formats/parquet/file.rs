@@ -117,13 +117,15 @@ impl ParquetFile {
 
     /// Whether every column in use can be decoded directly in this row group.
     pub fn is_all_flat(&self, group: usize, layout: &Layout) -> bool {
-        layout.numbers.iter().all(|wanted| self.number_type(group, wanted).is_some())
-            && layout.keys.iter().all(|wanted| self.key_type(group, wanted).is_some())
+        let is_flat = |wanted: &Wanted, is_key| is_flat(self.column_chunk(group, wanted.column), is_key);
+        layout
+            .numbers
+            .iter()
+            .all(|wanted| self.number_type(group, wanted).is_some() && is_flat(wanted, false))
             && layout
-                .numbers
+                .keys
                 .iter()
-                .chain(&layout.keys)
-                .all(|wanted| is_flat(self.column_chunk(group, wanted.column)))
+                .all(|wanted| self.key_type(group, wanted).is_some() && is_flat(wanted, true))
     }
 
     /// Places a column's error. Two kinds of valid page look damaged to the library, and are named.

@@ -13,6 +13,7 @@ mod plain;
 mod reader;
 mod sieves;
 mod snappy;
+mod streams;
 mod values;
 
 use std::sync::Arc;

@@ -72,7 +72,7 @@ impl ColumnReader {
         span: Option<PageSpan>,
     ) -> Result<Self> {
         let chunk = file.column_chunk(piece.group, wanted.column);
-        if is_flat(chunk) {
+        if is_flat(chunk, is_key) {
             if is_key && let Some(stored) = file.key_type(piece.group, wanted) {
                 return Ok(Self::FlatKeys(
                     FlatColumn::new(&file.bytes, chunk, span, Key::NULL, None)?.into(),

@@ -149,7 +149,14 @@ impl NumberType {
                 if bytes.len() < width * out.len() {
                     return None;
                 }
-                for (index, slot) in out.iter_mut().enumerate() {
+                // All but the last few can be loaded as eight bytes, and then scaled a vector at a time.
+                let narrow = if width <= 8 { out.len().saturating_sub(8) } else { 0 };
+                for (slot, stored) in out[..narrow].iter_mut().zip(bytes.array_windows::<8>().step_by(width))
+                {
+                    *slot = (i64::from_be_bytes(*stored) >> (64 - 8 * width)) as f64;
+                }
+                dispatch!(Level::new(), _ => out[..narrow].iter_mut().for_each(|slot| *slot = scale.apply(*slot)));
+                for (index, slot) in out.iter_mut().enumerate().skip(narrow) {
                     let stored = &bytes[index * width..];
                     let padded = stored.first_chunk().copied().unwrap_or_else(|| {
                         std::array::from_fn(|byte| stored.get(byte).copied().unwrap_or(0))
@@ -187,7 +194,18 @@ impl KeyType {
                 keys.of_integer((u32::from_le_bytes(stored) << *unused >> *unused).into())
             }),
             Self::Integer(IntegerType::I64) => {
-                convert(bytes, out, |stored| keys.of_integer(i64::from_le_bytes(stored).into()))
+                // Without a branch, where all fit a key's word.
+                let mut beyond = 0;
+                let used = convert(bytes, out, |stored| {
+                    let value = i64::from_le_bytes(stored);
+                    beyond |= value ^ value << 1;
+                    Key((value << 1) as u64)
+                });
+                if beyond >= 0 {
+                    used
+                } else {
+                    convert(bytes, out, |stored| keys.of_integer(i64::from_le_bytes(stored).into()))
+                }
             }
             Self::Integer(IntegerType::U64) => {
                 convert(bytes, out, |stored| keys.of_integer(u64::from_le_bytes(stored).into()))
@@ -203,7 +221,7 @@ impl KeyType {
                 for slot in out {
                     let (length, after) = rest.split_first_chunk()?;
                     let (text, after) = after.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-                    (*slot, rest) = (keys.of_text(text), after);
+                    (*slot, rest) = (keys.of_stored_text(text), after);
                 }
                 Some(bytes.len() - rest.len())
             }

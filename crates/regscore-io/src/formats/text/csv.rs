@@ -333,24 +333,32 @@ impl Cells<'_> {
     fn keys(&self, column: usize, keys: &mut Keys, out: &mut [Key]) -> BadCells {
         let mut bad = BadCells::new();
         for (row, (slot, field)) in out.iter_mut().zip(self.fields(column)).enumerate() {
-            let text = self.clean(field);
-            if !text.is_ascii() && std::str::from_utf8(&text).is_err() {
-                bad.push((
-                    row,
-                    Error::new(format!("{:?} is not UTF-8", excerpt(&text))).hint("Save the file as UTF-8."),
-                ));
-            } else if matches!(text, Cow::Owned(_))
-                && let Some(error) = self.csv.doubts.check_field(self.raw(field).trim_ascii())
-            {
+            *slot = keys.of_cell(self.raw(field), |keys| {
+                let (key, fault) = self.key(field, keys);
+                let Some(error) = fault else { return Ok(key) };
                 bad.push((row, error));
-            }
-            *slot = match &*text {
-                [] => Key::NULL,
-                text if self.is_quoted(field) => keys.of_text(text),
-                text => keys.of_untyped(text),
-            };
+                Err(key)
+            });
         }
         bad
+    }
+
+    #[inline]
+    fn key(&self, field: usize, keys: &mut Keys) -> (Key, Option<Error>) {
+        let text = self.clean(field);
+        let fault = if !text.is_ascii() && std::str::from_utf8(&text).is_err() {
+            Some(Error::new(format!("{:?} is not UTF-8", excerpt(&text))).hint("Save the file as UTF-8."))
+        } else if matches!(text, Cow::Owned(_)) {
+            self.csv.doubts.check_field(self.raw(field).trim_ascii())
+        } else {
+            None
+        };
+        let key = match &*text {
+            [] => Key::NULL,
+            text if self.is_quoted(field) => keys.of_text(text),
+            text => keys.of_untyped(text),
+        };
+        (key, fault)
     }
 }
 

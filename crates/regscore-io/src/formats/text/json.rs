@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use fearless_simd::{Level, dispatch};
 use jiter::{Jiter, JiterError, Peek};
 
+use super::json_pattern::LinePattern;
 use super::seams::Parser;
 use crate::batch::{BATCH_ROWS, BadCells, Batch, Origin, Sink, number_or_note};
 use crate::error::{Error, Result};
 use crate::layout::Layout;
+use crate::values::digits;
 use crate::values::{
     Key, Meaning, NumberFormat, Reading, excerpt, float_text, respell_text, respell_untyped,
 };
@@ -134,7 +137,12 @@ impl JsonLines {
         let count = values.lines.len() - usize::from(broken.is_some());
         for wanted in &self.layout.numbers {
             let (reading, mut bad) = (self.layout.reading(wanted), BadCells::new());
-            for (row, slot) in batch.numbers[wanted.slot].room(count).iter_mut().enumerate() {
+            let out = batch.numbers[wanted.slot].room(count);
+            out.fill(f64::NAN);
+            if wanted.meaning == Meaning::Number {
+                values.plain_numbers(wanted.column, out);
+            }
+            for (row, slot) in out.iter_mut().enumerate().filter(|(_, slot)| slot.is_nan()) {
                 *slot = number_or_note(number(values.raw(row, wanted.column), reading), row, &mut bad);
             }
             batch.note_numbers(wanted, bad);
@@ -143,12 +151,14 @@ impl JsonLines {
             let mut bad = BadCells::new();
             batch.keys[wanted.slot].fill(count, |keys, out| {
                 for (row, slot) in out.iter_mut().enumerate() {
-                    *slot = Key::NULL;
-                    match text_of(values.raw(row, wanted.column)) {
-                        Ok(Some(text)) => *slot = keys.of_text(&text),
-                        Ok(None) => {}
-                        Err(error) => bad.push((row, error)),
-                    }
+                    let raw = values.raw(row, wanted.column);
+                    *slot = keys.of_cell(raw, |keys| match text_of(raw) {
+                        Ok(text) => Ok(text.map_or(Key::NULL, |text| keys.of_text(&text))),
+                        Err(error) => {
+                            bad.push((row, error));
+                            Err(Key::NULL)
+                        }
+                    });
                 }
             });
             batch.note_keys(wanted, bad);
@@ -165,6 +175,13 @@ impl Branch {
             self.children.len() - 1
         });
         self.children[index].1.at(deeper)
+    }
+
+    fn pattern_of<'a>(&self, line: &'a [u8]) -> Option<LinePattern<'a>> {
+        LinePattern::of(line, |key| match self.children.iter().find(|child| child.0 == key) {
+            Some((_, branch)) => branch.children.is_empty().then_some(branch.place),
+            None => Some(None),
+        })
     }
 
     /// Reads an object, and notes the values of the keys in use.
@@ -198,6 +215,19 @@ struct LineValues<'a> {
 }
 
 impl LineValues<'_> {
+    /// Reads the values that are plain decimals, and leaves the others as they are.
+    fn plain_numbers(&self, column: usize, out: &mut [f64]) {
+        dispatch!(Level::new(), simd => for (row, slot) in out.iter_mut().enumerate() {
+            let raw = self.raw(row, column);
+            // The value of a key that a line lacks is no part of the text.
+            if let Some(start) = raw.first().and_then(|first| self.text.element_offset(first))
+                && let Some(digits) = digits::gather(simd, self.text, start..start + raw.len(), b'.')
+            {
+                *slot = digits.value().unwrap_or(*slot);
+            }
+        });
+    }
+
     fn raw(&self, row: usize, column: usize) -> &[u8] {
         self.values[row * self.parser.used + self.parser.places[column]]
     }
@@ -227,7 +257,7 @@ impl Parser for JsonLines {
     fn parse(&self, text: &[u8], (): &(), batch: &mut Batch, sink: &mut Sink<'_>) -> Result<u64> {
         let text = without_lone_surrogates(text);
         let mut rows = LineValues { parser: self, text: &text, values: Vec::new(), lines: Vec::new() };
-        let mut number = 0;
+        let (mut number, mut pattern) = (0, None::<LinePattern<'_>>);
         for line in lines(&text) {
             number += 1;
             if is_blank(line) {
@@ -236,8 +266,16 @@ impl Parser for JsonLines {
             let start = rows.values.len();
             rows.values.resize(start + self.used, b"null");
             rows.lines.push(number);
-            let mut json = Jiter::new(line).with_allow_inf_nan();
-            let outcome = self.wanted.read(&mut json, &mut rows.values[start..]).and_then(|()| json.finish());
+            let (values, mut outcome) = (&mut rows.values[start..], Ok(()));
+            if pattern.as_ref().and_then(|pattern| pattern.read(line, values)).is_none() {
+                values.fill(b"null");
+                let mut json = Jiter::new(line).with_allow_inf_nan();
+                outcome = self.wanted.read(&mut json, values).and_then(|()| json.finish());
+                // Only now and then, since the lines may have no pattern.
+                if outcome.is_ok() && number % 64 == 1 {
+                    pattern = self.wanted.pattern_of(line);
+                }
+            }
             if outcome.is_err() || rows.lines.len() == BATCH_ROWS {
                 self.emit(&rows, outcome.err().map(invalid), batch, sink)?;
                 rows.values.clear();

@@ -7,6 +7,7 @@ mod dialect;
 mod json;
 mod json_document;
 mod json_header;
+mod json_pattern;
 mod lines;
 mod quotes;
 mod records;

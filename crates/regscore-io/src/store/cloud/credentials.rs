@@ -3,13 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use aws_config::BehaviorVersion;
-use aws_config::environment::EnvironmentVariableRegionProvider;
+use aws_config::default_provider::credentials::DefaultCredentialsChain;
+use aws_config::environment::{EnvironmentVariableCredentialsProvider, EnvironmentVariableRegionProvider};
 use aws_config::meta::region::RegionProviderChain;
 use aws_config::profile::ProfileFileRegionProvider;
+use aws_config::{BehaviorVersion, Region};
 use aws_credential_types::Credentials;
+use aws_credential_types::provider::ProvideCredentials;
 use aws_credential_types::provider::error::CredentialsError;
-use aws_credential_types::provider::{ProvideCredentials, SharedCredentialsProvider};
 use object_store::CredentialProvider;
 use object_store::aws::{AwsCredential, AwsCredentialProvider};
 use regscore_core::{Opt, say};
@@ -28,7 +29,7 @@ pub(super) struct AwsSettings {
 }
 
 struct Renewing {
-    provider: Option<SharedCredentialsProvider>,
+    region: Option<Region>,
     last: Mutex<Option<Result<Credentials, Error>>>,
 }
 
@@ -38,23 +39,29 @@ impl AwsSettings {
         let region = RegionProviderChain::first_try(EnvironmentVariableRegionProvider::new())
             .or_else(ProfileFileRegionProvider::new())
             .or_else("us-east-1");
-        let config = aws_config::defaults(BehaviorVersion::latest()).region(region).load().await;
+        let config =
+            aws_config::defaults(BehaviorVersion::latest()).region(region).no_credentials().load().await;
         Self {
             region: config.region().map(ToString::to_string).unwrap_or_default(),
             endpoint: config.endpoint_url().map(String::from),
-            credentials: Arc::new(Renewing {
-                provider: config.credentials_provider(),
-                last: Mutex::default(),
-            }),
+            credentials: Arc::new(Renewing { region: config.region().cloned(), last: Mutex::default() }),
         }
     }
 }
 
 impl Renewing {
     async fn ask(&self) -> Result<Credentials, Error> {
-        let outcome = match &self.provider {
-            Some(provider) => provider.provide_credentials().await,
-            None => Err(CredentialsError::not_loaded_no_source()),
+        // The chain starts with the variables too, but first reads every certificate, which takes 10 ms.
+        let outcome = match EnvironmentVariableCredentialsProvider::new().provide_credentials().await {
+            Err(_) => {
+                DefaultCredentialsChain::builder()
+                    .region(self.region.clone())
+                    .build()
+                    .await
+                    .provide_credentials()
+                    .await
+            }
+            found => found,
         };
         // The library's own words may quote what a helper program printed.
         outcome.map_err(|error| {

@@ -64,7 +64,7 @@ fn own_order<'a>(results: &[&'a SetResult]) -> Option<Vec<&'a SegmentKey>> {
         return None;
     }
     let keys: BTreeSet<_> =
-        results.iter().flat_map(|result| &result.segments).map(|segment| &segment.key).collect();
+        results.iter().flat_map(|result| &result.segments).map(|segment| segment.key()).collect();
     let mut keys = Vec::from_iter(keys);
     (keys.len() <= MOST_IN_ORDER && sort_keys(&mut keys)).then_some(keys)
 }
@@ -94,7 +94,7 @@ fn in_order(report: &Report, results: &[&SetResult], order: &[&SegmentKey]) -> T
     let is_alone = results.len() == 1;
     let by_key: Vec<HashMap<_, _>> = results
         .iter()
-        .map(|result| result.segments.iter().map(|segment| (&segment.key, segment)).collect())
+        .map(|result| result.segments.iter().map(|segment| (segment.key(), segment)).collect())
         .collect();
     let keys: Vec<_> =
         order.iter().filter(|key| by_key.iter().any(|segments| segments.contains_key(*key))).collect();
@@ -143,7 +143,7 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
     let mut columns = vec![Heading::text(&report.settings.by.join(", "))];
     columns.extend(headings(result, &measurements, true));
     let row = |segment: &&Segment| {
-        [vec![key_cell(&segment.key)], cells(result, segment, &measurements, true)].concat()
+        [vec![key_cell(segment.key())], cells(result, segment, &measurements, true)].concat()
     };
     let mut elements =
         Table { columns, rows: ranked.iter().take(MOST_RANKED).map(row).collect() }.within(limits);
@@ -166,16 +166,16 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
     let badness = |segment: &Segment| {
         by.in_segment(segment).map_or(f64::NEG_INFINITY, |value| by.metric.direction.badness(value))
     };
-    let small = result.segments.iter().filter(|segment| too_small > 0 && segment.moments.rows() < min_rows);
+    let small = result.segments.iter().filter(|segment| too_small > 0 && segment.moments().rows() < min_rows);
     if let Some(worst) = small.max_by(|a, b| badness(a).total_cmp(&badness(b)))
         && badness(worst) > badness(ranked[0])
     {
         elements.push(Element::remark(&format!(
             "One of the small ones is worse than any shown: {}, with {} {} on {}.",
-            key_cell(&worst.key).text,
+            key_cell(worst.key()).text,
             by.metric.label,
             in_unit_of(by, by.in_segment(worst).ok()),
-            counted(worst.moments.rows(), "row")
+            counted(worst.moments().rows(), "row")
         )));
     }
     if result.segments.len() > 1 {
@@ -218,7 +218,7 @@ fn cells(
     measurements: &[&Measurement],
     with_share_and_bias: bool,
 ) -> Vec<Cell> {
-    let mut texts = vec![count(segment.moments.rows())];
+    let mut texts = vec![count(segment.moments().rows())];
     texts.extend(measurements.iter().map(|measured| in_unit_of(measured, measured.in_segment(segment).ok())));
     let scores = result.quantiles_in(segment);
     texts.extend(
@@ -228,8 +228,8 @@ fn cells(
     );
     if with_share_and_bias {
         texts.push(segment.error_share.map_or(UNDEFINED.into(), share));
-        let [bias, rmse] =
-            [segment.moments.mean_residual(), segment.moments.rmse()].map(|value| value.unwrap_or(f64::NAN));
+        let [bias, rmse] = [segment.moments().mean_residual(), segment.moments().rmse()]
+            .map(|value| value.unwrap_or(f64::NAN));
         texts.push(signed(without_noise(bias, rmse), amount));
     }
     texts.into_iter().map(Cell::new).collect()

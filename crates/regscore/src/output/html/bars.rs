@@ -116,11 +116,11 @@ pub(super) fn ranking(report: &Report, names: &Names, ranking: &Ranking) -> BarC
 
 /// In their own order where they have one and fit, and else the worst first.
 pub(super) fn segments(report: &Report, names: &Names, result: &SetResult) -> Option<BarChart> {
-    let mut keys: Vec<_> = result.segments.iter().take(MOST_ROWS + 1).map(|segment| &segment.key).collect();
+    let mut keys: Vec<_> = result.segments.iter().take(MOST_ROWS + 1).map(|segment| segment.key()).collect();
     let mut chosen = result.ranked_segments(report.options.min_rows, result.measurement("mae")?).0;
     if keys.len() <= MOST_ROWS && sort_keys(&mut keys) {
         chosen = Vec::from_iter(&result.segments);
-        chosen.sort_by_key(|segment| keys.iter().position(|key| **key == segment.key));
+        chosen.sort_by_key(|segment| keys.iter().position(|key| *key == segment.key()));
     }
     chosen.truncate(MOST_ROWS);
     let caption = match result.segments.len() {
@@ -129,7 +129,8 @@ pub(super) fn segments(report: &Report, names: &Names, result: &SetResult) -> Op
         }
         _ => String::new(),
     };
-    let row = |Segment { key, moments, .. }: &Segment| {
+    let row = |segment: &Segment| {
+        let (key, moments) = (segment.key(), segment.moments());
         let label: Vec<_> = key.iter().map(|value| Names::short(shown(value))).collect();
         (
             label.join(", "),

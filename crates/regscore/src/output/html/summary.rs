@@ -191,18 +191,18 @@ impl Summary<'_> {
     fn weakest_segment(&self) -> Option<String> {
         let least = self.report.options.min_rows;
         let (ranked, _) = self.result.ranked_segments(least, self.result.measurement("mae")?);
-        let worst = ranked.first().filter(|worst| worst.moments.rows() >= least)?;
+        let worst = ranked.first().filter(|worst| worst.moments().rows() >= least)?;
         let parts = self
             .report
             .settings
             .by
             .iter()
-            .zip(&worst.key)
+            .zip(worst.key())
             .map(|(column, value)| format!("{} is {}", Names::short(column), Names::short(shown(value))));
         Some(format!(
             "It is weakest where {}, and is off by {} there.",
             listed(parts, 4),
-            self.notable(worst.moments.mae().ok()?)?
+            self.notable(worst.moments().mae().ok()?)?
         ))
     }
 

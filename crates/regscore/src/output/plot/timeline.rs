@@ -66,8 +66,8 @@ impl<'a> Timeline<'a> {
 fn dated_segments(result: &SetResult, place: usize) -> Option<Vec<(f64, &str, &Moments)>> {
     let mut dated = Vec::new();
     for segment in &result.segments {
-        if let Some(date) = segment.key[place].as_deref() {
-            dated.push((day_of(date)?, date, &segment.moments));
+        if let Some(date) = segment.key()[place].as_deref() {
+            dated.push((day_of(date)?, date, segment.moments()));
         }
     }
     dated.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -79,18 +79,18 @@ impl<'a> Columns<'a> {
         self.add("actual", EVERY_KIND, |record| &*record.result().actual);
         self.add("predicted", EVERY_KIND, |record| &*record.result().predicted);
         for (index, name) in self.report.settings.by.iter().enumerate() {
-            self.of_segments(&format!("by.{name}"), move |segment| segment.key.get(index));
+            self.of_segments(&format!("by.{name}"), move |segment| segment.key().get(index));
         }
         self.add("rows", SCORED_OR_SLICE, |record| match record {
             Record::Result(result) => Some(result.rows),
-            Record::Segment(_, segment) => Some(segment.moments.rows()),
+            Record::Segment(_, segment) => Some(segment.moments().rows()),
             Record::Slice(_, slice) => Some(slice.rows),
             _ => None,
         });
         self.of_results("skipped", |result| result.skipped);
         self.add("zero_actuals", SCORED, |record| match record {
             Record::Result(result) => Some(result.zero_actuals),
-            Record::Segment(_, segment) => Some(segment.moments.zero_actuals()),
+            Record::Segment(_, segment) => Some(segment.moments().zero_actuals()),
             _ => None,
         });
     }

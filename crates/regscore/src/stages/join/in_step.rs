@@ -7,7 +7,7 @@ use regscore_io::{Error, Key, KeyValue, Keys, Result};
 
 use super::joined::Joined;
 use super::page::{Page, Shape};
-use super::table::same_value;
+
 use crate::plan::Program;
 use crate::stages::rows::Rows;
 
@@ -75,7 +75,7 @@ impl<'p> InStep<'p> {
                 are_same &= are_same_ids(&ids.rows[span.clone()], ids, labels, &page.texts[0]);
             }
             given = span.end;
-            self.joined.give(span, words, page);
+            self.joined.give(span, words, |_| &page.texts[1]);
         })?;
         (given..rows.len).for_each(|row| self.joined.give_none(row));
         if !ids.is_empty() && rows.len > 0 {
@@ -99,7 +99,10 @@ fn are_same_ids(own: &[Key], texts: &Keys, labels: impl Iterator<Item = Key>, la
     if are_integers(own) {
         return pairs.fold(true, |same, (own, label)| same & (own == label));
     }
-    pairs.all(|(own, label)| own != Key::NULL && same_value(own, texts, label, label_texts))
+    pairs.all(|(own, label)| match (own.long_text(), label.long_text()) {
+        (Some(own), Some(label)) => texts.long_texts().get(own) == label_texts.long_texts().get(label),
+        _ => own == label && own != Key::NULL,
+    })
 }
 
 fn do_rise(ids: &[&Keys], rows: usize) -> bool {
@@ -108,11 +111,13 @@ fn do_rise(ids: &[&Keys], rows: usize) -> bool {
             let pairs = only.rows[..rows].iter().zip(&only.rows[1..rows]);
             pairs.fold(true, |rises, (earlier, later)| rises & ((earlier.0 as i64) < later.0 as i64))
         }
+        [only] => (0..rows).map(|row| rank(only, row)).is_sorted_by(|earlier, later| earlier < later),
         _ => (1..rows)
             .all(|row| ids.iter().map(|ids| rank(ids, row - 1)).lt(ids.iter().map(|ids| rank(ids, row)))),
     }
 }
 
+#[inline(always)]
 fn rank(ids: &Keys, row: usize) -> Option<Rank<&[u8]>> {
     match ids.value(ids.rows[row]) {
         KeyValue::Null => None,

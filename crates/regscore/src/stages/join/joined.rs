@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use regscore_io::{Key, Keys};
 
-use super::page::{Page, Shape};
+use super::page::Shape;
 use crate::plan::{Program, Side};
 use crate::stages::mask::RowMask;
 use crate::stages::rows::Rows;
@@ -35,9 +35,9 @@ impl Joined {
         self.unlabelled.add(row);
     }
 
-    /// `words` are those of as many of the page's labels as there are rows.
+    /// `words` are those of a label for each row, and `texts` gives the long texts of a row's keys.
     #[inline(always)]
-    pub fn give(&mut self, rows: Range<usize>, words: &[u64], page: &Page) {
+    pub fn give<'a>(&mut self, rows: Range<usize>, words: &[u64], texts: impl Fn(usize) -> &'a Keys) {
         let (shape, labels) = (self.shape, words.chunks_exact(self.shape.words()));
         for (numbers, column) in self.numbers.iter_mut().zip(shape.ids..) {
             for (number, label) in numbers[rows.clone()].iter_mut().zip(labels.clone()) {
@@ -46,7 +46,8 @@ impl Joined {
         }
         for (keys, column) in self.keys.iter_mut().zip(shape.ids + shape.numbers..) {
             for (row, label) in rows.clone().zip(labels.clone()) {
-                keys.rows[row] = keys.adopt(Key(label[column]), &page.texts[1]);
+                let key = Key(label[column]);
+                keys.rows[row] = if key.long_text().is_some() { keys.adopt(key, texts(row)) } else { key };
             }
         }
     }

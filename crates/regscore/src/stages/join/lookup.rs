@@ -1,88 +1,98 @@
 //! Adds the labels' columns to the rows of one batch of predictions after another.
 
-use regscore_io::{Key, Keys};
+use regscore_core::prefetch;
 
+use super::ids::hash_column;
 use super::joined::Joined;
-use super::table::{LEAD, LabelTable, hash_on, same_value};
+use super::table::{LEAD, LabelTable};
 use crate::plan::Program;
 use crate::stages::rows::Rows;
 
-/// Labels that are fetched together.
-const GROUP: usize = 128;
 pub(super) const NO_LABEL: u32 = u32::MAX;
 
 pub(crate) struct Lookup<'p> {
     table: &'p LabelTable,
     joined: Joined,
     hashes: Vec<u64>,
+    /// The words of each row's id, and of its label.
+    ids: Vec<u64>,
+    words: Vec<u64>,
     labels: Vec<u32>,
 }
 
 impl<'p> Lookup<'p> {
     pub fn new(table: &'p LabelTable) -> Self {
-        Self { table, joined: Joined::new(table.shape), hashes: Vec::new(), labels: Vec::new() }
+        let (hashes, ids, words, labels) = Default::default();
+        Self { table, joined: Joined::new(table.shape), hashes, ids, words, labels }
     }
 
     pub fn apply<'a>(&'a mut self, program: &Program, rows: &mut Rows<'a>) {
-        let ids: Vec<_> = program.ids.iter().map(|&id| rows.keys(id)).collect();
+        let (table, shape) = (self.table, self.table.shape);
         self.hashes.clear();
         self.hashes.resize(rows.len, 0);
-        for ids in &ids {
-            self.hashes.iter_mut().zip(&ids.rows).for_each(|(hash, &id)| *hash = hash_on(*hash, id, ids));
+        self.ids.resize(rows.len * shape.ids, 0);
+        for (column, &id) in program.ids.iter().enumerate() {
+            let keep = |row, word| self.ids[row * shape.ids + column] = word;
+            hash_column(rows.words(id), rows.keys(id), &mut self.hashes, keep);
         }
-        self.find_likely();
-        self.confirm(&ids);
+        self.labels.resize(rows.len, NO_LABEL);
+        self.words.resize(rows.len * shape.words(), 0);
+        match shape.words() {
+            2 => self.fetch_likely(2),
+            3 => self.fetch_likely(3),
+            width => self.fetch_likely(width),
+        }
+        let unlabelled = self.confirm();
 
+        self.joined.make_room(rows.len);
+        self.joined.give(0..rows.len, &self.words, |row| table.texts_of(self.labels[row]));
+        unlabelled.into_iter().for_each(|row| self.joined.give_none(row));
         self.joined.lend(program, rows);
         rows.labels = &self.labels;
     }
 
-    /// Each row's first label with the right bits of the hash. This and the next step are loops of
-    /// their own, so that each can fetch ahead what it needs.
-    #[inline(never)]
-    fn find_likely(&mut self) {
-        let table = self.table;
-        self.labels.resize(self.hashes.len(), NO_LABEL);
-        for (row, (label, &hash)) in self.labels.iter_mut().zip(&self.hashes).enumerate() {
-            if let Some(&later) = self.hashes.get(row + LEAD) {
-                table.prefetch_slot(later);
+    /// Each row's first label with the right bits of the hash, and its words. A row's slot is asked for some
+    /// rows before it is read, and so is its label.
+    #[inline(always)]
+    fn fetch_likely(&mut self, width: usize) {
+        let (table, hashes, labels) = (self.table, &self.hashes[..], &mut self.labels[..]);
+        let mut outs = self.words.chunks_exact_mut(width);
+        for row in 0..hashes.len() + LEAD {
+            hashes.get(row + LEAD).inspect(|&&later| table.prefetch_slot(later));
+            if let Some(&hash) = hashes.get(row) {
+                labels[row] = table.find(hash, |_| true).unwrap_or(NO_LABEL);
+                table.words_of(labels[row], width).inspect(|words| prefetch(words.as_ptr()));
             }
-            *label = table.find(hash, |_| true).unwrap_or(NO_LABEL);
+            if row >= LEAD
+                && let Some(out) = outs.next()
+                && let Some(words) = table.words_of(labels[row - LEAD], width)
+            {
+                out.copy_from_slice(words);
+            }
         }
     }
 
-    /// Compares the ids themselves, and copies out each label while it is at hand.
+    /// Compares the ids themselves, and gives the rows that have no label.
     #[inline(never)]
-    fn confirm(&mut self, ids: &[&Keys]) {
-        let (table, rows) = (self.table, self.labels.len());
-        self.joined.make_room(rows);
-        for row in 0..rows {
-            if row % GROUP == 0 {
-                // In a short loop, so that the processor has many under way at once.
-                self.labels[row..].iter().take(GROUP).for_each(|&label| table.prefetch_label(label));
-            }
-            let label = &mut self.labels[row];
-            if *label != NO_LABEL && !is_own(table, *label, ids, row) {
-                std::hint::cold_path();
-                *label =
-                    table.find(self.hashes[row], |label| is_own(table, label, ids, row)).unwrap_or(NO_LABEL);
-            }
-            if *label == NO_LABEL {
-                self.joined.give_none(row);
+    fn confirm(&mut self) -> Vec<usize> {
+        let (table, width, mut unlabelled) = (self.table, self.table.shape.words(), Vec::new());
+        let rows = self.ids.chunks_exact(table.shape.ids).zip(self.words.chunks_exact_mut(width));
+        for (row, ((id, out), label)) in rows.zip(&mut self.labels).enumerate() {
+            let is_own = |words: &[u64]| id.iter().zip(words).all(|(own, other)| own == other);
+            if *label != NO_LABEL && is_own(out) {
                 continue;
             }
-            let (words, page) = table.row(*label);
-            self.joined.give(row..row + 1, words, page);
+            let found =
+                table.find(self.hashes[row], |label| table.words_of(label, width).is_some_and(is_own));
+            *label = found.unwrap_or(NO_LABEL);
+            match table.words_of(*label, width) {
+                Some(words) => out.copy_from_slice(words),
+                None => {
+                    out.fill(0);
+                    unlabelled.push(row);
+                }
+            }
         }
+        unlabelled
     }
-}
-
-#[inline(always)]
-fn is_own(table: &LabelTable, label: u32, ids: &[&Keys], row: usize) -> bool {
-    let (words, page) = table.row(label);
-    let mut same = true;
-    for (ids, &word) in ids.iter().zip(words) {
-        same &= same_value(ids.rows[row], ids, Key(word), &page.texts[0]);
-    }
-    same
 }

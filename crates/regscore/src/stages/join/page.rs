@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use regscore_io::Keys;
+use bytemuck::cast_slice;
+use regscore_io::{Key, Keys};
 
+use super::ids::{describe_id, has_long_text, hash_column};
 use crate::plan::LabelPlan;
 use crate::stages::mask::RowMask;
 use crate::stages::rows::Rows;
@@ -19,6 +21,8 @@ pub(crate) struct Page {
     pub(super) words: Box<[u64]>,
     /// The long texts of its ids, and of its keys.
     pub(super) texts: Box<[Keys; 2]>,
+    /// Each column of ids as it was read, once [`Self::hash_ids`] has replaced long texts in `words`.
+    read_ids: Vec<Vec<Key>>,
     /// The labels that the filters keep, unless that is all. The others need no prediction.
     pub(super) kept: Option<RowMask>,
     pub input: usize,
@@ -50,24 +54,70 @@ impl Page {
         (0..rows.len).step_by(PAGE_ROWS).map(move |start| {
             let span = start..rows.len.min(start + PAGE_ROWS);
             let mut words = vec![0; span.len() * shape.words()].into_boxed_slice();
+            let mut fill = |column: usize, values: &[u64]| {
+                words
+                    .chunks_exact_mut(shape.words())
+                    .zip(values)
+                    .for_each(|(row, &value)| row[column] = value)
+            };
             let mut texts = Box::new([Keys::new(true), Keys::new(false)]);
             let ids = plan.program.ids.iter().zip(0..).map(|(&id, column)| (id, column, 0));
             let keys = plan.keys.iter().zip(shape.ids + shape.numbers..).map(|(&id, column)| (id, column, 1));
             for (id, column, kind) in ids.chain(keys) {
-                let keys = rows.keys(id);
-                for (row, &key) in words.chunks_exact_mut(shape.words()).zip(&keys.rows[span.clone()]) {
-                    row[column] = texts[kind].adopt(key, keys).0;
+                let (own, all) = (&rows.words(id)[span.clone()], rows.keys(id));
+                if has_long_text(own) {
+                    let adopted: Vec<_> = own.iter().map(|&key| texts[kind].adopt(key, all)).collect();
+                    texts[kind].shrink();
+                    fill(column, cast_slice(&adopted));
+                } else {
+                    fill(column, cast_slice(own));
                 }
             }
             for (&id, column) in plan.numbers.iter().zip(shape.ids..) {
-                for (row, value) in words.chunks_exact_mut(shape.words()).zip(&rows.numbers(id)[span.clone()])
-                {
-                    row[column] = value.to_bits();
-                }
+                fill(column, cast_slice(&rows.numbers(id)[span.clone()]));
             }
             let kept = rows.kept.map(|kept| RowMask(kept.0[start / 64..span.end.div_ceil(64)].to_vec()));
-            Page { words, texts, kept, input: 0, rows_before: rows_before + start as u64 }
+            Page {
+                words,
+                texts,
+                read_ids: Vec::new(),
+                kept,
+                input: 0,
+                rows_before: rows_before + start as u64,
+            }
         })
+    }
+
+    fn read_ids(&self, shape: Shape, column: usize) -> Vec<Key> {
+        self.read_ids.get(column).cloned().unwrap_or_else(|| {
+            self.words.iter().skip(column).step_by(shape.words()).map(|&word| Key(word)).collect()
+        })
+    }
+
+    /// Readies it for a table, in which ids are compared by their words alone.
+    pub fn hash_ids(&mut self, shape: Shape) {
+        if self.texts[0].long_texts().is_empty() {
+            return;
+        }
+        self.read_ids = (0..shape.ids).map(|column| self.read_ids(shape, column)).collect();
+        let mut hashes = vec![0; self.rows(shape)];
+        for (column, ids) in self.read_ids.iter().enumerate() {
+            hash_column(ids, &self.texts[0], &mut hashes, |row, word| {
+                self.words[row * shape.words() + column] = word
+            });
+        }
+    }
+
+    pub(super) fn hashes(&self, shape: Shape) -> Vec<u64> {
+        let mut hashes = vec![0; self.rows(shape)];
+        (0..shape.ids).for_each(|column| {
+            hash_column(&self.read_ids(shape, column), &self.texts[0], &mut hashes, |_, _| {})
+        });
+        hashes
+    }
+
+    pub(super) fn describe(&self, shape: Shape, row: usize) -> String {
+        describe_id((0..shape.ids).map(|column| self.texts[0].text(self.read_ids(shape, column)[row])))
     }
 
     pub fn bytes(&self) -> usize {

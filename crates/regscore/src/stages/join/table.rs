@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use regscore_core::prefetch;
 use regscore_core::{Opt, say};
-use regscore_io::values::{GOLDEN_RATIO, scramble};
-use regscore_io::{Error, Input, Interner, Key, KeyValue, Keys, Result};
+
+use regscore_io::{Error, Input, Keys, Result};
 
 use super::matched::Matched;
 use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape};
@@ -25,30 +25,6 @@ pub(crate) struct LabelTable {
     number_mask: u32,
     /// By model. Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
     matched: Mutex<HashMap<Option<String>, Vec<Matched>>>,
-}
-
-/// The hash of an id so far, with one more of its columns.
-#[inline(always)]
-pub(super) fn hash_on(hash: u64, key: Key, texts: &Keys) -> u64 {
-    let word = match key.long_text().map(|_| texts.value(key)) {
-        Some(KeyValue::Long(text)) => Interner::hash(text),
-        _ => key.0,
-    };
-    scramble(hash ^ word).wrapping_mul(GOLDEN_RATIO)
-}
-
-#[inline(always)]
-pub(super) fn same_value(key: Key, texts: &Keys, other: Key, other_texts: &Keys) -> bool {
-    match key.long_text() {
-        None => key == other,
-        Some(_) => {
-            matches!((texts.value(key), other_texts.value(other)), (KeyValue::Long(a), KeyValue::Long(b)) if a == b)
-        }
-    }
-}
-
-pub(super) fn describe_id(parts: impl Iterator<Item = Option<String>>) -> String {
-    parts.map(|part| format!("{:?}", part.unwrap_or_default())).collect::<Vec<_>>().join("/")
 }
 
 impl LabelTable {
@@ -80,7 +56,7 @@ impl LabelTable {
         let again =
             self.kept_labels().find(|&label| label > first && self.same_id(first, label)).unwrap_or(first);
         let place = |label: u32| {
-            let page = self.row(label).1;
+            let page = self.page_of(label);
             (inputs[page.input].name(), page.rows_before + u64::from(label) % PAGE_ROWS as u64 + 1)
         };
         let ((file, row), (first_file, first_row)) = (place(again), place(first));
@@ -99,10 +75,23 @@ impl LabelTable {
             .in_file(file)
     }
 
+    fn page_of(&self, label: u32) -> &Page {
+        &self.pages[(label >> PAGE_BITS) as usize]
+    }
+
+    /// Those of its keys.
+    pub fn texts_of(&self, label: u32) -> &Keys {
+        &self.page_of(label).texts[1]
+    }
+
+    /// `width` is the shape's, for a caller that knows it as a constant.
     #[inline(always)]
-    pub fn row(&self, label: u32) -> (&[u64], &Page) {
-        let (page, width) = (&self.pages[(label >> PAGE_BITS) as usize], self.shape.words());
-        (&page.words[label as usize % PAGE_ROWS * width..][..width], page)
+    pub fn words_of(&self, label: u32, width: usize) -> Option<&[u64]> {
+        self.pages
+            .get((label >> PAGE_BITS) as usize)?
+            .words
+            .get(label as usize % PAGE_ROWS * width..)?
+            .get(..width)
     }
 
     #[inline(always)]
@@ -118,13 +107,6 @@ impl LabelTable {
     #[inline(always)]
     pub fn prefetch_slot(&self, hash: u64) {
         prefetch(self.slots.as_ptr().wrapping_add(self.home(hash)));
-    }
-
-    #[inline(always)]
-    pub fn prefetch_label(&self, label: u32) {
-        if let Some(page) = self.pages.get((label >> PAGE_BITS) as usize) {
-            prefetch(page.words.as_ptr().wrapping_add(label as usize % PAGE_ROWS * self.shape.words()));
-        }
     }
 
     /// The first label that may have this hash and that `accept` takes.
@@ -143,11 +125,8 @@ impl LabelTable {
 
     /// Indexes the labels of a page that the filters keep, or else the others.
     fn index(&self, number: usize, are_kept: bool, repeated: &AtomicU32) {
-        let (page, width) = (&self.pages[number], self.shape.words());
-        let hash = |row: &[u64]| {
-            row[..self.shape.ids].iter().fold(0, |hash, &id| hash_on(hash, Key(id), &page.texts[0]))
-        };
-        let hashes: Vec<_> = page.words.chunks_exact(width).map(hash).collect();
+        let page = &self.pages[number];
+        let hashes = page.hashes(self.shape);
         for (row, &hash) in hashes.iter().enumerate() {
             hashes.get(row + LEAD).inspect(|&&later| self.prefetch_slot(later));
             let label = (number * PAGE_ROWS + row) as u32;
@@ -177,10 +156,8 @@ impl LabelTable {
     }
 
     fn same_id(&self, label: u32, other: u32) -> bool {
-        let ((row, page), (other_row, other_page)) = (self.row(label), self.row(other));
-        (0..self.shape.ids).all(|column| {
-            same_value(Key(row[column]), &page.texts[0], Key(other_row[column]), &other_page.texts[0])
-        })
+        let id = |label| Some(&self.words_of(label, self.shape.words())?[..self.shape.ids]);
+        id(label) == id(other)
     }
 
     pub(super) fn lend_matched(&self, model: &Option<String>) -> Matched {
@@ -221,7 +198,6 @@ impl LabelTable {
     }
 
     pub fn describe(&self, label: u32) -> String {
-        let (row, page) = self.row(label);
-        describe_id(row[..self.shape.ids].iter().map(|&id| page.texts[0].text(Key(id))))
+        self.page_of(label).describe(self.shape, label as usize % PAGE_ROWS)
     }
 }

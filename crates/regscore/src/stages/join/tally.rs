@@ -4,9 +4,10 @@ use regscore_core::wording::counted;
 use regscore_core::{MAX_MODELS, Opt, Unmatched, say};
 use regscore_io::{Error, Result};
 
+use super::ids::describe_id;
 use super::lookup::NO_LABEL;
 use super::matched::Matched;
-use super::table::{LEAD, LabelTable, describe_id};
+use super::table::{LEAD, LabelTable};
 use crate::group::KeyIds;
 use crate::plan::{KeyId, Program};
 use crate::request::ScoreOptions;
