@@ -48,10 +48,11 @@ impl Columns {
         let is_free = |key: &&HiveKey| header.columns().iter().all(|column| column.0 != key.name);
         // A column that a table gained after this file was written is null all through it.
         let of_table = input.object().and_then(|object| object.table_file.as_ref());
-        let gained = of_table
-            .iter()
-            .flat_map(|table| table.columns.iter())
-            .map(|column| HiveKey { name: column.name.clone(), value: None });
+        let gained = of_table.iter().flat_map(|table| table.columns.iter()).map(|column| HiveKey {
+            name: column.name.clone(),
+            value: None,
+            is_text: column.is_text,
+        });
         let gained: Vec<_> = if header.columns().is_empty() { Vec::new() } else { gained.collect() };
         let hive_keys: Vec<_> = input.hive_keys().iter().chain(&gained).filter(is_free).cloned().collect();
         Self {
@@ -87,7 +88,10 @@ impl Columns {
     }
 
     pub fn kind(&self, column: usize) -> Kind {
-        self.header.columns().get(column).map_or(Kind::Untyped, |own| own.1)
+        match self.hive_key(column) {
+            Some(key) if key.is_text => Kind::Text,
+            _ => self.header.columns().get(column).map_or(Kind::Untyped, |own| own.1),
+        }
     }
 
     pub fn hive_key(&self, column: usize) -> Option<&HiveKey> {
@@ -333,5 +337,6 @@ impl Columns {
 
 fn hive_text(key: &HiveKey) -> Option<String> {
     let value = key.value.as_ref()?;
-    Some(respell_untyped(value.as_bytes()).unwrap_or_else(|| value.clone()))
+    let respelled = if key.is_text { None } else { respell_untyped(value.as_bytes()) };
+    Some(respelled.unwrap_or_else(|| value.clone()))
 }

@@ -12,6 +12,8 @@ pub struct ReadOptions {
     pub no_header: bool,
     /// Rows start with a name for which the header has no field.
     pub row_names: bool,
+    /// Rows are paired by position, so a blank line in a file of one column may be a missing value.
+    pub counts_positions: bool,
     /// Of a workbook, in place of the one that has the columns.
     pub sheet: Option<String>,
     /// More spellings of a missing number or date. One that is a number matches by its value.
@@ -44,6 +46,7 @@ impl Default for ReadOptions {
             quoting: None,
             no_header: false,
             row_names: false,
+            counts_positions: false,
             sheet: None,
             missing: Vec::new(),
             statistics: false,

@@ -120,3 +120,10 @@ def test_an_unknown_feature_is_refused(here):
     write_log(["timeMachine"], [{"name": "y_true"}, {"name": "y_pred"}], {}, {})
     with pytest.raises(RegscoreError, match=r"can't honour.*timeMachine"):
         regscore.evaluate("t")
+
+
+def test_a_partition_of_text_is_never_a_number(here):
+    days = ["1.1", "1.10", "7", "7.0", "007"]
+    write_deltalake("t", pa.concat_tables(rows(day, 1) for day in days), partition_by=["day"])
+    assert by_day("t").keys() == set(days)
+    assert [list(by_day("t", where=f"day={day}")) for day in days] == [[day] for day in days]

@@ -102,3 +102,25 @@ def test_aligned_text_under_comments():
     assert mae("p.txt", labels="y.txt", in_order=True, no_header=True) == 1
     with pytest.raises(RegscoreError, match="no_header"):
         regscore.evaluate("p.txt", labels="y.txt", in_order=True)
+
+
+def test_a_printed_index_is_never_scored():
+    frame = FRAME.drop(columns="day")
+    Path("p.txt").write_text(frame.to_string())
+    assert mae("p.txt") == 1
+    Path("p.txt").write_text(frame.assign(**{"abs error": 1}).to_string())
+    with pytest.raises(RegscoreError, match="stands over another column"):
+        regscore.evaluate("p.txt")
+
+
+def test_merged_cells_and_formulas_that_were_never_worked_out():
+    FRAME.assign(g="a", id=[1, 2]).set_index(["g", "id"]).to_excel("p.xlsx")
+    assert regscore.evaluate("p.xlsx", where="g=a").result().rows == 2
+    FRAME.assign(Actual=[1.5, "=1+1"]).to_excel("p.xlsx")
+    with pytest.raises(RegscoreError, match=r"line 3.*formula"):
+        regscore.evaluate("p.xlsx")
+
+
+def test_records_under_a_key():
+    Path("p.json").write_text(json.dumps({"data": [{"y_true": 1, "y_pred": 2}, {"y_true": 3, "y_pred": 2}]}))
+    assert mae("p.json") == 1

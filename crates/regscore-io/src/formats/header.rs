@@ -93,8 +93,9 @@ impl Header for InPart {
                 "."
             )),
             Part::Arrays(_, others) if others.is_empty() => error,
-            Part::Arrays(length, others) => error
-                .hint(format!("Those arrays have {length} values. Others have another length: {others}.")),
+            Part::Arrays(length, others) => {
+                error.hint(format!("Those arrays have {length} values, but {others}."))
+            }
         }
     }
 }

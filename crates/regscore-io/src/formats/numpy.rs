@@ -84,7 +84,7 @@ impl Array {
         if line.len() == MOST_HEADER_BYTES
             || line.iter().skip(12).filter(|byte| b"([{".contains(byte)).count() > 1
         {
-            return Err(refused("has fields"));
+            return Err(refused("has fields or dates"));
         }
         // From version 2 on, the header's length has four bytes.
         if opening.get(6).is_some_and(|&version| version > 1) && opening.get(10..12) != Some(&[0, 0]) {

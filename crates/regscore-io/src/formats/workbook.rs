@@ -4,8 +4,10 @@
 use std::collections::BTreeSet;
 use std::io::{Cursor, Write};
 
+use std::ops::Range;
+
 use bytes::Bytes;
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use regscore_core::wording::listed;
 
 use super::archive::{Archive, MAX_HELD_BYTES, inflate, too_large};
@@ -48,11 +50,17 @@ pub(super) fn probe(mut archive: Archive, options: &ReadOptions) -> Result<Candi
 
 /// Columns with no cell at all are left out, since one stray cell may lie thousands of them away.
 fn as_text(book: &mut Xlsx<Cursor<Bytes>>, sheet: &str) -> Result<Bytes> {
+    let merged = book.merge_cells_by_sheet_name(sheet).map_err(Error::damaged)?;
     let mut reader = book.worksheet_cells_reader(sheet).map_err(Error::damaged)?;
     let (mut cells, mut texts, mut columns) = (Vec::new(), Vec::new(), BTreeSet::new());
-    while let Some(cell) = reader.next_cell().map_err(Error::damaged)? {
-        let (start, (row, column)) = (texts.len(), cell.get_position());
-        write_cell(cell.get_value(), &mut texts)?;
+    while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(Error::damaged)? {
+        let (start, (row, column)) = (texts.len(), cell.pos);
+        match cell.value {
+            DataRef::Empty if cell.formula.is_some() => {
+                texts.extend_from_slice(b"a formula with no saved value")
+            }
+            value => write_cell(&value, &mut texts)?,
+        }
         if texts.len() > MAX_HELD_BYTES || row >= LAST_ROW {
             return Err(too_large("a workbook"));
         }
@@ -62,6 +70,7 @@ fn as_text(book: &mut Xlsx<Cursor<Bytes>>, sheet: &str) -> Result<Bytes> {
         }
     }
     cells.sort_by_key(|&(row, column, _)| (row, column));
+    fill_down(&mut cells, &merged)?;
     let (columns, mut text, mut lines) = (Vec::from_iter(columns), Vec::new(), 0);
     for of_row in cells.chunk_by(|a, b| a.0 == b.0) {
         text.extend(std::iter::repeat_n(b'\n', (of_row[0].0 - lines) as usize));
@@ -78,6 +87,25 @@ fn as_text(book: &mut Xlsx<Cursor<Bytes>>, sheet: &str) -> Result<Bytes> {
         }
     }
     Ok(text.into())
+}
+
+/// A cell that is merged with those below it is the value of each of their rows. The cells stay in order.
+fn fill_down(cells: &mut Vec<(u32, u32, Range<u32>)>, merged: &[Dimensions]) -> Result<()> {
+    let mut rows: Vec<_> = cells.iter().map(|cell| cell.0).collect();
+    rows.dedup();
+    let mut copies = Vec::new();
+    for &Dimensions { start: (top, column), end: (bottom, _) } in merged {
+        let Ok(first) = cells.binary_search_by_key(&(top, column), |cell| (cell.0, cell.1)) else { continue };
+        let below = rows[rows.partition_point(|&row| row <= top)..].iter().take_while(|&&row| row <= bottom);
+        copies.extend(below.map(|&row| (row, column, cells[first].2.clone())));
+        if size_of_val(&copies[..]) > MAX_HELD_BYTES {
+            return Err(too_large("a workbook"));
+        }
+    }
+    cells.append(&mut copies);
+    cells.sort_by_key(|&(row, column, _)| (row, column));
+    cells.dedup_by_key(|&mut (row, column, _)| (row, column));
+    Ok(())
 }
 
 fn write_cell(cell: &DataRef<'_>, out: &mut Vec<u8>) -> std::io::Result<()> {

@@ -39,7 +39,13 @@ pub fn without_secrets(word: &str) -> Cow<'_, str> {
     let rest = &rest[..marks.find(is_query).unwrap_or(rest.len())];
     let host = rest.split('/').next().unwrap_or_default();
     // Azure has a container's name where others have a user's.
-    let user = host.rfind('@').filter(|&at| is_web || host[..at].contains(':'));
+    let mut user = host.rfind('@').filter(|&at| is_web || host[..at].contains(':'));
+    // What follows a colon and is no port is a password, which may hold a slash.
+    if user.is_none()
+        && host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_err() && !port.ends_with(']'))
+    {
+        user = rest.find('@');
+    }
     format!("{before}://{}", &rest[user.map_or(0, |at| at + 1)..]).into()
 }
 
@@ -53,6 +59,8 @@ mod tests {
             ("az://box/p.csv?sv=1&sig=x/y", "az://box/p.csv"),
             ("s3://key:secret@lake/day-?/a=1/p", "s3://lake/day-?/a=1/p"),
             ("abfss://box@account.dfs.core.windows.net/p", "abfss://box@account.dfs.core.windows.net/p"),
+            ("s3://key:sec/ret@lake/p", "s3://lake/p"),
+            ("http://host:80/a@b", "http://host:80/a@b"),
             ("what?.csv", "what?.csv"),
         ] {
             assert_eq!(super::without_secrets(word), shown);

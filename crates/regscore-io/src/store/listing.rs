@@ -67,7 +67,7 @@ pub fn list(paths: &[impl AsRef<Path>], access: &Access) -> Result<Vec<Object>> 
         if let count @ 2.. =
             *names.entry(object.name().to_owned()).and_modify(|count| *count += 1).or_insert(1)
         {
-            object.rename(format!("{} ({count})", object.name()));
+            object.rename(format!("{} {count}", object.name()));
         }
     }
     Ok(objects)

@@ -81,6 +81,8 @@ impl Opened {
 pub struct HiveKey {
     pub name: String,
     pub value: Option<String>,
+    /// Whether a table says so. Otherwise it may be of any type.
+    pub is_text: bool,
 }
 
 /// The same for every name of one file, standard input among them.
@@ -318,6 +320,7 @@ fn hive_keys(path: &str) -> Vec<HiveKey> {
         let key = HiveKey {
             name: decode(key),
             value: (value != "__HIVE_DEFAULT_PARTITION__").then(|| decode(value)),
+            is_text: false,
         };
         // A deeper key takes the place of a higher one of that name.
         keys.retain(|higher| higher.name != key.name);

@@ -15,6 +15,7 @@ pub(crate) struct TableFile {
 /// The names of a struct's fields are joined with points.
 pub(crate) struct TableColumn {
     pub name: String,
+    pub is_text: bool,
     pub name_in_files: String,
     /// Parquet's field id, where the table goes by those.
     pub id: Option<i64>,

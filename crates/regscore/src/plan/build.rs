@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::collections::HashSet;
 
 use regscore_core::sets::POOLED;
-use regscore_core::{Group, Message, Model, Opt, QuantileColumn, Settings, say};
+use regscore_core::{Group, Message, Model, QuantileColumn, Settings};
 use regscore_io::{Columns, Error, Input, Kind, Meaning, ReadOptions, Result, probe};
 
 use super::catalog::Catalog;
@@ -12,9 +12,12 @@ use super::expression::{Expression, Field, Scope};
 use super::features::{self, SearchPlan};
 use super::groups;
 use super::inputs::Part;
+use super::labels::{
+    LabelPlan, check_ids_agree, check_not_its_own_labels, check_sides, has_values, label_plan,
+};
 use super::models::{self, Target};
-use super::names::may_name_models;
-use super::program::{ColumnId, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
+use super::names::{lower_cased, may_name_models};
+use super::program::{KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
 use super::quantiles::{self, Quantiles};
 use super::sets::{automatic_column, is_a_guess};
 use super::settled::Settled;
@@ -64,16 +67,6 @@ pub(crate) enum ModelSource {
     Column(KeyId),
 }
 
-/// The pass over the labels.
-pub(crate) struct LabelPlan {
-    /// Its conditions are those that the labels can answer by themselves.
-    pub program: Program,
-    /// Its columns that the join hands on, in the order in which the main program reads them.
-    pub numbers: Vec<NumberId>,
-    pub keys: Vec<KeyId>,
-    pub known_columns: HashSet<String>,
-}
-
 /// A plan, and the inputs that were opened to make it, each with its place in its list.
 pub(crate) struct Planned {
     pub plan: Plan,
@@ -105,6 +98,9 @@ pub(crate) fn plan(options: &ScoreOptions, mut parts: Vec<Part>) -> Result<Plann
             };
             let (first, ()) = header_of(&inputs, &options.predicted)?;
             let (first_labels, ()) = header_of(labels, &options.actual)?;
+            if options.in_order {
+                check_ids_agree(&first.1, &first_labels.1)?;
+            }
             let mut plan = lay_out(options, &parts, &first.1, Some(&first_labels.1))?;
             day_order::settle(&mut plan.program, Side::Joined, &first_labels.1, labels, &options.read)?;
             plan.labels = Some(label_plan(options, &plan.program, &first_labels.1)?);
@@ -118,27 +114,6 @@ pub(crate) fn plan(options: &ScoreOptions, mut parts: Vec<Part>) -> Result<Plann
         parts.iter_mut().for_each(|part| part.model = None);
     }
     Ok(Planned { plan: Plan { parts, ..plan }, first, first_labels })
-}
-
-/// Where there is no id, a header is the line that has the column which was named, or has numbers under it.
-fn has_values(options: &ScoreOptions, named: &[String], columns: &Columns) -> Result<()> {
-    if let Some(text) = named.iter().find(|text| !text.contains(['*', '?'])) {
-        return Expression::parse(text, &[(Side::Own, columns)]).map(drop);
-    }
-    if columns.may_be_data() {
-        return Err(Error::new("its first row may be a header or data").hint(say!(
-            "If it is data, add ",
-            Opt::NoHeader,
-            ". If it is a header, name the columns with ",
-            Opt::Actual,
-            " and ",
-            Opt::Predicted,
-            "."
-        )));
-    }
-    let has_numbers =
-        options.read.no_header || (0..columns.count()).any(|column| columns.may_hold_numbers(column));
-    if has_numbers { Ok(()) } else { Err(Error::new("no column holds numbers").hint(columns.listing())) }
 }
 
 /// The first input that has columns. A part of JSON Lines lacks the keys that are null all through
@@ -323,10 +298,6 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
     })
 }
 
-fn lower_cased(columns: &Columns) -> HashSet<String> {
-    columns.names().map(|name| name.trim().to_lowercase()).collect()
-}
-
 fn automatic_field<'a>(options: &ScoreOptions, scope: &Scope<'a>) -> Result<Option<Field<'a>>> {
     for (&(side, columns), inputs) in scope.iter().zip([&options.inputs, &options.labels]) {
         if let Some(index) = automatic_column(columns, inputs, |_| true)? {
@@ -348,90 +319,6 @@ fn model_columns(columns: &Columns, program: &Program, apart: [Option<KeyId>; 2]
             && columns.opening_values(column).collect::<HashSet<_>>().len() <= MOST_OPENING_MODELS
     };
     (0..columns.count()).filter(is_model_column).take(MOST_MODEL_COLUMNS).collect()
-}
-
-/// A program of the conditions that these columns can answer by themselves.
-pub(crate) fn conditions_on(columns: &Columns, conditions: &[String]) -> Program {
-    with_conditions(Catalog::default(), columns, conditions)
-}
-
-fn with_conditions(mut catalog: Catalog, columns: &Columns, conditions: &[String]) -> Program {
-    for text in conditions {
-        let mut trial = Catalog { program: catalog.program.clone() };
-        // The column `file` is of the predictions, and a file may have a real one of that name.
-        if let Ok(condition) = condition::parse(text, &[(Side::Own, columns)], &mut trial)
-            && trial.program.keys.iter().all(|key| key.source != KeySource::File)
-        {
-            trial.program.conditions.push(condition);
-            catalog = trial;
-        }
-    }
-    catalog.program
-}
-
-fn label_plan(options: &ScoreOptions, main: &Program, columns: &Columns) -> Result<LabelPlan> {
-    let mut catalog = Catalog::default();
-    for text in &options.on {
-        let id = catalog.key(text, &[(Side::Own, columns)], KeySource::ReadAsId)?;
-        if catalog.program.key(id).source == KeySource::File {
-            return Err(Error::new(
-                "the column file is the path of the predictions, so it can't be an id of the labels",
-            ));
-        }
-        catalog.program.ids.push(id);
-    }
-    let field = |name: &str| columns.require(name).map(|index| Field { side: Side::Own, columns, index });
-    let (mut numbers, mut keys) = (Vec::new(), Vec::new());
-    for (id, meaning) in main.number_reads(Side::Joined) {
-        let own = catalog.read_number(field(&main.number(id).name)?, meaning);
-        catalog
-            .program
-            .optional
-            .extend(main.is_optional(ColumnId::Number(id)).then_some(ColumnId::Number(own)));
-        numbers.push(own);
-    }
-    for id in main.key_reads(Side::Joined) {
-        keys.push(catalog.read_key(field(&main.key(id).name)?, KeySource::Read));
-    }
-    let mut program = with_conditions(catalog, columns, &options.conditions);
-    day_order::settle(&mut program, Side::Own, columns, &options.labels, &options.read)?;
-    Ok(LabelPlan { program, numbers, keys, known_columns: lower_cased(columns) })
-}
-
-fn on_both_sides(options: &ScoreOptions) -> Option<&Input> {
-    let labels: HashSet<_> = options.labels.iter().filter_map(Input::identity).collect();
-    options.inputs.iter().find(|input| input.identity().is_some_and(|identity| labels.contains(&identity)))
-}
-
-fn check_sides(options: &ScoreOptions) -> Result<()> {
-    match on_both_sides(options) {
-        Some(both) if both.size().is_none() => Err(Error::new(
-            "a pipe can be read only once, so it can't be both the predictions and the labels",
-        )
-        .hint("Give one of them as a file.")
-        .in_file(both.name())),
-        _ => Ok(()),
-    }
-}
-
-fn check_not_its_own_labels(options: &ScoreOptions, settings: &Settings) -> Result<()> {
-    let is_guessed = options.actual.is_empty() || options.predicted.is_empty();
-    match on_both_sides(options) {
-        Some(both) if is_guessed && settings.models.iter().any(|model| model.actual == model.predicted) => {
-            Err(Error::new("it is given as both the predictions and the labels")
-                .hint(say!(
-                    "Give ",
-                    Opt::Labels,
-                    " the file of actual values, or name both columns with ",
-                    Opt::Actual,
-                    " and ",
-                    Opt::Predicted,
-                    "."
-                ))
-                .in_file(both.name()))
-        }
-        _ => Ok(()),
-    }
 }
 
 impl ModelSource {

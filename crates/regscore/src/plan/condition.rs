@@ -5,12 +5,12 @@ use regscore_core::{Filter, Opt, say};
 use regscore_io::values::{
     DayOrder, Time, float_text, looks_like_number, parse_duration, respell_text, respell_untyped,
 };
-use regscore_io::{Error, Kind, Meaning, Result};
+use regscore_io::{Columns, Error, Kind, Meaning, Result};
 
 use super::catalog::Catalog;
 use super::expression::{Expression, Field, Scope};
 use super::functions::Naming;
-use super::program::{Condition, KeyId, KeySource, NumberId, Test};
+use super::program::{Condition, KeyId, KeySource, NumberId, Program, Side, Test};
 
 /// Each as it may be typed, the longer first, and as it is meant.
 const OPERATORS: [(&str, &str); 8] =
@@ -58,6 +58,25 @@ pub(super) fn parse(text: &str, scope: &Scope<'_>, catalog: &mut Catalog) -> Res
         takes_null: clause.has_null && clause.operator == "=",
         hint,
     })
+}
+
+/// A program of the conditions that these columns can answer by themselves.
+pub(crate) fn conditions_on(columns: &Columns, conditions: &[String]) -> Program {
+    with_conditions(Catalog::default(), columns, conditions)
+}
+
+pub(super) fn with_conditions(mut catalog: Catalog, columns: &Columns, conditions: &[String]) -> Program {
+    for text in conditions {
+        let mut trial = Catalog { program: catalog.program.clone() };
+        // The column `file` is of the predictions, and a file may have a real one of that name.
+        if let Ok(condition) = parse(text, &[(Side::Own, columns)], &mut trial)
+            && trial.program.keys.iter().all(|key| key.source != KeySource::File)
+        {
+            trial.program.conditions.push(condition);
+            catalog = trial;
+        }
+    }
+    catalog.program
 }
 
 fn derive(

@@ -13,6 +13,7 @@ mod functions;
 mod groups;
 mod guess;
 mod inputs;
+mod labels;
 mod leaks;
 mod models;
 mod names;
@@ -25,9 +26,11 @@ mod sets;
 mod settled;
 
 pub(crate) use binding::{Binding, selection};
-pub(crate) use build::{LabelPlan, ModelSource, Plan, Planned, conditions_on, plan};
+pub(crate) use build::{ModelSource, Plan, Planned, plan};
+pub(crate) use condition::conditions_on;
 pub(crate) use features::SearchPlan;
 pub(crate) use file_names::model_names;
+pub(crate) use labels::LabelPlan;
 pub(crate) use models::Target;
 
 pub(crate) use inputs::{Part, parts};

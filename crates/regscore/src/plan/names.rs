@@ -1,6 +1,9 @@
 //! What the name of a column or a file says.
 
+use std::collections::HashSet;
+
 use regscore_core::Opt;
+use regscore_io::Columns;
 
 use super::quantile_names::QuantileName;
 
@@ -117,4 +120,8 @@ pub(super) fn may_name_models(name: &str) -> bool {
         is_among(last, MODELS) || is_among(last, "name id version type variant label key")
     });
     (has_any(&words, MODELS) && ends_well) || is_among(&words.concat(), "modelname modelid")
+}
+
+pub(super) fn lower_cased(columns: &Columns) -> HashSet<String> {
+    columns.names().map(|name| name.trim().to_lowercase()).collect()
 }

@@ -137,6 +137,7 @@ impl ScoreOptions {
             quoting: request.parse(Opt::Quote, str::parse)?,
             no_header: request.has(Opt::NoHeader),
             row_names: request.has(Opt::RowNames),
+            counts_positions: request.has(Opt::InOrder),
             sheet: request.text(Opt::Sheet),
             missing: request.texts(Opt::Na),
             statistics: !conditions.is_empty(),
@@ -150,9 +151,13 @@ impl ScoreOptions {
 
         let mut access = report.access.clone();
         access.table_version = request.parse(Opt::TableVersion, whole_number)?;
-        let (mut inputs, mut named_by) = (Data::inputs(request.data(None), &access)?, Vec::new());
+        let inputs_of = |option, access| {
+            let inputs = Data::inputs(request.data(option), access)?;
+            Ok::<_, Error>(if request.has(Opt::InOrder) { by_number(inputs) } else { inputs })
+        };
+        let (mut inputs, mut named_by) = (inputs_of(None, &access)?, Vec::new());
         for option in [Opt::Train, Opt::Valid, Opt::Test] {
-            let of_set = Data::inputs(request.data(Some(option)), &access)?;
+            let of_set = inputs_of(Some(option), &access)?;
             named_by.extend(std::iter::repeat_n(option, of_set.len()));
             inputs.extend(of_set);
         }
@@ -165,10 +170,11 @@ impl ScoreOptions {
             )));
         }
 
+        let labels = inputs_of(Some(Opt::Labels), &report.access)?;
         Ok(Self {
             inputs,
             named_by,
-            labels: Data::inputs(request.data(Some(Opt::Labels)), &report.access)?,
+            labels,
             actual: request.texts(Opt::Actual),
             predicted: request.texts(Opt::Predicted),
             quantiles: request.parse_all(Opt::Quantile, QuantileOption::parse)?,
@@ -212,6 +218,24 @@ impl ScoreOptions {
     pub fn all_inputs(&self) -> impl Iterator<Item = &Input> + Clone {
         self.inputs.iter().chain(&self.labels)
     }
+}
+
+/// A folder or a shell lists `part-10` before `part-2`, which is never the order of their rows.
+fn by_number(mut inputs: Vec<Input>) -> Vec<Input> {
+    if inputs.is_sorted_by_key(|input| std::path::Path::new(input.name())) {
+        inputs.sort_by_cached_key(|input| {
+            let runs = input.name().as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+            let padded = |run: &[u8]| {
+                if run[0].is_ascii_digit() {
+                    format!("{:0>24}", run.escape_ascii().to_string()).into_bytes()
+                } else {
+                    run.into()
+                }
+            };
+            runs.map(padded).collect::<Vec<_>>()
+        });
+    }
+    inputs
 }
 
 fn check_combination(request: &Request) -> Result<()> {

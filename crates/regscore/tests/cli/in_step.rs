@@ -131,3 +131,18 @@ fn long_ids_meet_in_any_order_and_are_named_when_they_do_not() {
     sandbox.write("p.csv", table("y_pred", &[&shuffled[1..], &[-5]].concat(), 1.0));
     sandbox.refuses(join, &["\"customer-account--5\"", "\"customer-account-0\""]);
 }
+
+#[test]
+fn nothing_shifts_rows_that_are_paired_by_position() {
+    let sandbox = Sandbox::with(&[
+        ("y.csv", "id,y_true\n1,1\n2,5\n3,9\n"),
+        ("swapped.csv", "id,y_pred\n1.0,1\n3,9\n2,5\n"),
+        ("parts/part-1.csv", "y_pred\n1\n"),
+        ("parts/part-2.csv", "y_pred\n5\n\n"),
+        ("parts/part-10.csv", "y_pred\n9\n"),
+        ("gap.csv", "y_pred\n1\n\n9\n4\n"),
+    ]);
+    assert_eq!(sandbox.results("parts --labels y.csv --in-order", "metrics/mae"), json!([[0.0]]));
+    sandbox.refuses("swapped.csv --labels y.csv --in-order", &["row 2", "--on id"]);
+    sandbox.refuses("gap.csv --labels y.csv --in-order", &["line 3", "blank line"]);
+}

@@ -37,6 +37,20 @@ pub(super) fn place_before_squeezing(text: &[u8], squeezed_start: &[u8]) -> usiz
     }
 }
 
+/// Whether, in each of the first rows, the header's word ends just where a cell does that is not `field`.
+pub(super) fn lies_over_other_cells(header: &[u8], rows: &[u8], word: usize, field: usize) -> bool {
+    fn word_ends(line: &[u8]) -> Vec<usize> {
+        let symbols: Vec<_> = String::from_utf8_lossy(line).chars().chain([' ']).collect();
+        (1..symbols.len())
+            .filter(|&end| symbols[end].is_whitespace() && !symbols[end - 1].is_whitespace())
+            .collect()
+    }
+    let Some(&end) = word_ends(header).get(word).filter(|_| !header.starts_with(b"#")) else { return false };
+    let mut rows =
+        rows.split(|&byte| byte == b'\n').take(20).map(word_ends).filter(|ends| !ends.is_empty()).peekable();
+    rows.peek().is_some() && rows.all(|ends| ends.binary_search(&end).is_ok_and(|under| under != field))
+}
+
 impl Parser for Aligned {
     type Index = (Vec<u8>, Separators);
 

@@ -41,6 +41,7 @@ pub(super) struct Csv {
     /// In each row, with its name if it has one.
     pub fields: usize,
     pub row_names: RowNames,
+    pub refuses_blank_lines: bool,
     pub format: NumberFormat,
     pub layout: Arc<Layout>,
 }
@@ -228,7 +229,14 @@ impl Cells<'_> {
             if record.iter().all(could_be_blank)
                 && (0..fields).all(|field| self.clean(first as usize + field).trim_ascii().is_empty())
             {
-                continue;
+                if !csv.refuses_blank_lines || self.text[end..].trim_ascii_start().is_empty() {
+                    continue;
+                }
+                self.rows.push(first);
+                return Err(Error::new(
+                    "this blank line may be a missing value, which would shift every later row",
+                )
+                .hint("Write a missing value as NA, or remove the line."));
             }
             self.rows.push(first);
             if has_doubtful_lines && let Some(error) = csv.doubts.check_lines(record, csv.fields) {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use regscore_core::{Opt, say};
 
-use super::aligned::{Aligned, place_before_squeezing, squeezed};
+use super::aligned::{Aligned, lies_over_other_cells, place_before_squeezing, squeezed};
 use super::blocks::Opening;
 use super::csv::{Csv, RowNames};
 use super::lines::count_lines;
@@ -79,9 +79,13 @@ fn aligned_headers(
         let (text, body) = (squeezed(&opening.text), squeezed(&opening.text[..body]).len());
         let is_aligned = text.len() < opening.text.len();
         let found = headers(Rc::new(opening.read_as(text.into())), body, b' ', options);
-        let aligned = move |header: Candidate| Candidate {
-            unsqueezed: Some(opening.clone()),
-            ..header.without_comment_sign()
+        let aligned = move |header: Candidate| {
+            let mut header = Candidate { unsqueezed: Some(opening.clone()), ..header.without_comment_sign() };
+            // As pandas and R print a table, with its index under no name.
+            if header.first_width() == Some(header.columns.len() + 1) && header.lies_over_other_cells(0) {
+                header.row_names = RowNames::Any;
+            }
+            header
         };
         found.take(if is_aligned { HEADER_RECORDS } else { 0 }).map(aligned)
     };
@@ -229,6 +233,18 @@ impl Candidate {
         };
         first.is_some_and(|first| first.fields.iter().skip(1).any(Vec::is_empty))
             || self.opening_rows().iter().any(is_padded)
+    }
+
+    /// For aligned text: whether a name stands over other cells than those that counting fields gives it.
+    fn lies_over_other_cells(&self, column: usize) -> bool {
+        let Some(opening) = self.unsqueezed.as_ref().filter(|_| self.rows_start > self.body) else {
+            return false;
+        };
+        let (above, rows) = opening
+            .text
+            .split_at(place_before_squeezing(&opening.text, &self.opening.text[..self.rows_start]));
+        let header = above.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        lies_over_other_cells(header, rows, column, column + self.row_names.fields())
     }
 
     /// NumPy's `savetxt` puts `# ` before the header.
@@ -391,6 +407,12 @@ impl Header for Candidate {
                 Error::new("the header has more than a million columns").hint("Look for missing line ends.")
             }
             // A header that came out as one field is at fault itself, whatever columns were sought in it.
+            [(only, _)]
+                if only.split_whitespace().all(|word| looks_like_number(word.as_bytes()))
+                    && self.rows_start > self.body =>
+            {
+                error.hint(say!("If the first line is data, add ", Opt::NoHeader, "."))
+            }
             [(only, _)] => self.check_quotes().err().unwrap_or_else(|| {
                 error.hint(say!(
                     format!(
@@ -408,12 +430,20 @@ impl Header for Candidate {
     fn open(self: Box<Self>, layout: Arc<Layout>, options: &ReadOptions) -> Result<Source> {
         self.check_quotes()?;
         self.check_no_rows_above(&layout)?;
+        if let Some(column) = layout.own_columns().find(|&column| self.lies_over_other_cells(column)) {
+            return Err(Error::new(
+                "this name stands over another column than its place in the header gives it",
+            )
+            .hint("A name or a value may hold a space. Save the table as CSV.")
+            .in_column(&self.columns[column].0));
+        }
         let format = self.number_format(&layout);
         let parser = Csv {
             dialect: self.dialect,
             doubts: self.doubts,
             fields: self.columns.len() + self.row_names.fields(),
             row_names: self.row_names,
+            refuses_blank_lines: options.counts_positions && self.columns.len() == 1,
             format,
             layout: layout.clone(),
         };

@@ -183,14 +183,29 @@ fn tables(text: &Bytes, mut members: Vec<Member>) -> Result<Vec<(Part, Rows)>> {
             ));
         }
     }
-    // Records with a schema beside them, as pandas writes a table, would also pass for two columns.
-    if members.iter().any(|member| member.name == "schema") && !tables.is_empty() {
-        return Ok(tables);
+    // An array of records is no column, and nor is the schema that pandas writes beside one.
+    if !tables.is_empty() {
+        members.retain(|member| {
+            member.index == 0
+                && !matches!(slice(text, &member.values[0])[0], b'{' | b'[')
+                && member.name != "columns"
+                && member.name != "index"
+        });
     }
     let is_of_same_rows = |a: &Member, b: &Member| (a.values.len(), a.index) == (b.values.len(), b.index);
     for alike in members.chunk_by(is_of_same_rows).take(16) {
         let others = members.iter().filter(|other| !is_of_same_rows(other, &alike[0]));
-        let others = listed(others.map(|other| format!("{:?} has {}", other.name, other.values.len())), 4);
+        let others = listed(
+            others.map(|other| {
+                format!(
+                    "{:?} has {}{}",
+                    other.name,
+                    other.values.len(),
+                    if other.values.len() == alike[0].values.len() { " under other keys" } else { "" }
+                )
+            }),
+            4,
+        );
         let columns = alike.iter().map(|member| (quoted(&member.name), member.values.clone()));
         tables.push((Part::Arrays(alike[0].values.len(), others), Rows::Columns(columns.collect())));
     }

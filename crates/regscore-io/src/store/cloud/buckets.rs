@@ -155,8 +155,12 @@ fn client_options(prefix: &str) -> ClientOptions {
 
 fn retries() -> RetryConfig {
     RetryConfig {
-        backoff: BackoffConfig { max_backoff: Duration::from_secs(2), ..BackoffConfig::default() },
-        max_retries: 8,
+        backoff: BackoffConfig {
+            init_backoff: Duration::from_millis(250),
+            max_backoff: Duration::from_secs(2),
+            ..BackoffConfig::default()
+        },
+        max_retries: 14,
         retry_timeout: Duration::from_secs(25),
     }
 }

@@ -101,6 +101,7 @@ fn list_table(
             root.join(&file.path).map_err(|_| Error::new("the table's log has a path that is no URL"))?;
         let key = |column: &TableColumn| HiveKey {
             name: column.name.clone(),
+            is_text: column.is_text,
             value: file
                 .partition_values
                 .get(&column.name_in_files)
@@ -184,6 +185,7 @@ fn add_columns(
             _ => columns.push(TableColumn {
                 name,
                 name_in_files,
+                is_text: *field.data_type() == DataType::STRING,
                 id: field.column_mapping_id().filter(|_| mode == ColumnMappingMode::Id),
             }),
         }
