@@ -22,12 +22,20 @@ def test_python_examples(page):
     run_examples([block for block in examples(page, "pycon") if "regscore.spark" not in block])
 
 
-@pytest.mark.parametrize("page", ["columns.md", "models.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["columns.md", "labels.md", "metrics.md", "models.md", "slices.md"])
 def test_commands_on_the_sample_data_run(page, monkeypatch):
     monkeypatch.setenv("PATH", str(COMMAND.parent), prepend=os.pathsep)
     commands = re.findall(r"^    (regscore data/.*)", (ROOT / "docs" / page).read_text(), re.M)
     assert commands
     subprocess.run(["sh", "-ec", "\n".join(commands)], check=True, capture_output=True)
+
+
+def test_the_readme_shows_real_answers():
+    blocks = examples("../README.md", "console")
+    assert len(blocks) == 4
+    for command, *lines in (block.splitlines() for block in blocks):
+        printed = subprocess.check_output([COMMAND, *command.split()[2:]], text=True).splitlines()
+        assert [line for line in printed if line in lines] == lines
 
 
 def test_the_notebook_runs_to_its_gate():

@@ -44,6 +44,13 @@ impl<B> Feed<B> {
         self.ahead.len() > 1
     }
 
+    /// Makes the next task, so that an input which has none left is closed.
+    pub fn look_ahead(&mut self, reader: &Reader<'_, impl Pass<Binding = B>>) {
+        if self.ahead.is_empty() {
+            self.ahead = self.issue(reader).into_iter().collect();
+        }
+    }
+
     /// Also gives the leases of the tasks that it makes ahead, to start once no lock is held.
     pub fn next(&mut self, reader: &Reader<'_, impl Pass<Binding = B>>) -> Option<(Task<B>, Vec<Lease>)> {
         let task = self.ahead.pop_front().or_else(|| self.issue(reader))?;

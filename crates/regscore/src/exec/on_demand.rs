@@ -146,6 +146,7 @@ impl<P: Pass> Shelf<P> {
             let found = Step::Found(placed.piece.clone(), own, placed.start);
             if placed.unasked == 0 {
                 self.placed.remove(&first);
+                self.feed.look_ahead(&pass.reader);
             }
             return found;
         }

@@ -30,11 +30,11 @@ pub(super) struct Lane<'a> {
 }
 
 /// Whether to try. Ids that turn out to be in another order are found out at once, as a rule, and then
-/// the scan starts again with a table.
+/// the scan starts again with a table. Several models share one table, which reads the labels once.
 pub(super) fn may_be_in_step(options: &ScoreOptions, plan: &Plan) -> bool {
     options.in_order
         || (plan.labels.is_some()
-            && plan.model.and_then(|model| model.column()).is_none()
+            && plan.model.is_none()
             && options.all_inputs().all(Input::can_be_read_again))
 }
 

@@ -146,3 +146,13 @@ fn nothing_shifts_rows_that_are_paired_by_position() {
     sandbox.refuses("swapped.csv --labels y.csv --in-order", &["row 2", "--on id"]);
     sandbox.refuses("gap.csv --labels y.csv --in-order", &["line 3", "blank line"]);
 }
+
+#[test]
+fn many_models_do_not_each_keep_the_labels_open() {
+    let sandbox = Sandbox::with(&[]);
+    // Too large to be read whole as it is opened.
+    sandbox.write("y.csv", format!("y_true,note\n1,{}\n2,a\n", "a".repeat(600_000)));
+    (0..40).for_each(|model| sandbox.write(&format!("m/run{model}.csv"), format!("y_pred\n1\n{model}\n")));
+    let ran = sandbox.shell("ulimit -n 24; $REGSCORE m --labels y.csv --in-order --model file -j 2");
+    assert_eq!(ran.status, Some(0), "{}", ran.stderr);
+}
