@@ -137,7 +137,8 @@ impl Batch {
         for (numbers, spent) in self.numbers.iter_mut().zip(spent.numbers) {
             numbers.owned = spent.owned;
         }
-        self.keys.iter_mut().zip(spent.keys).for_each(|(keys, spent)| keys.reuse(spent));
+        let is_same_input = Arc::ptr_eq(&self.layout, &spent.layout);
+        self.keys.iter_mut().zip(spent.keys).for_each(|(keys, spent)| keys.reuse(spent, is_same_input));
     }
 
     pub fn len(&self) -> usize {

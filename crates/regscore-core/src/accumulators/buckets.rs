@@ -13,9 +13,7 @@ pub(super) const MIX: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// How values fall into buckets. Each level's buckets are unions of the level below's.
 pub(crate) trait Scheme: Clone + Debug {
-    type Key: Copy + Debug + Ord;
-    /// No value's key.
-    const VACANT: Self::Key;
+    type Key: Copy + Debug + Default + Ord;
     const LEVELS: std::ops::RangeInclusive<u32>;
     const MOST_BUCKETS: usize;
 
@@ -35,7 +33,6 @@ pub(crate) struct LeadingBits<const MOST: usize, const FINEST: u32>;
 
 impl<const MOST: usize, const FINEST: u32> Scheme for LeadingBits<MOST, FINEST> {
     type Key = u64;
-    const VACANT: u64 = u64::MAX;
     const LEVELS: std::ops::RangeInclusive<u32> = FINEST..=62;
     const MOST_BUCKETS: usize = MOST;
 
@@ -78,15 +75,17 @@ pub(super) fn bounds(bucket: u64, level: u32) -> (f64, f64) {
     (near.min(far), near.max(far))
 }
 
-/// `N` sums for each occupied bucket, in an open-addressed table. Those past `USED` are zeros, which
-/// let a bucket be added as whole vectors.
+/// `N` sums for each occupied bucket. Those past `USED` are zeros, which let a bucket be added as whole vectors.
 #[derive(Clone, Debug)]
 pub(crate) struct Buckets<S: Scheme, const N: usize, const USED: usize = N> {
     level: u32,
-    occupied: usize,
+    /// Open-addressed and sparse. Each has a place in `keys` and `sums`, or [`VACANT`].
+    slots: Vec<u32>,
     keys: Vec<S::Key>,
     sums: Vec<[f64; N]>,
 }
+
+const VACANT: u32 = u32::MAX;
 
 impl<S: Scheme, const N: usize, const USED: usize> Default for Buckets<S, N, USED> {
     fn default() -> Self {
@@ -96,8 +95,16 @@ impl<S: Scheme, const N: usize, const USED: usize> Default for Buckets<S, N, USE
 
 impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
     pub fn with_room(level: u32, buckets: usize) -> Self {
-        let slots = (4 * buckets).next_power_of_two().max(4);
-        Self { level, occupied: 0, keys: vec![S::VACANT; slots], sums: vec![[0.0; N]; slots] }
+        Self {
+            level,
+            slots: Self::slots_for(buckets),
+            keys: Vec::with_capacity(buckets),
+            sums: Vec::with_capacity(buckets),
+        }
+    }
+
+    fn slots_for(buckets: usize) -> Vec<u32> {
+        vec![VACANT; (4 * buckets).next_power_of_two().max(4)]
     }
 
     pub fn level(&self) -> u32 {
@@ -112,7 +119,7 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
         key: impl Fn(f64, f64) -> S::Key,
         terms: impl Fn(f64, f64, f64) -> [f64; N],
     ) {
-        let (mut buckets, mut homes) = ([S::VACANT; KERNEL_ROWS], [0; KERNEL_ROWS]);
+        let (mut buckets, mut homes) = ([S::Key::default(); KERNEL_ROWS], [0; KERNEL_ROWS]);
         let mut strays = Vec::new();
         for piece in block.pieces() {
             let (buckets, homes) = (&mut buckets[..piece.len()], &mut homes[..piece.len()]);
@@ -141,12 +148,12 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
         buckets: &mut [S::Key],
         homes: &mut [usize],
     ) {
-        let (level, slots) = (self.level, self.keys.len());
+        let (level, slots) = (self.level, self.slots.len());
         for ((&y, &p), (bucket, home)) in
             piece.actual.iter().zip(piece.predicted).zip(buckets.iter_mut().zip(homes))
         {
             *bucket = S::bucket(key(y, p), level);
-            *home = S::home(*bucket, level, slots) & (slots - 1);
+            *home = S::home(*bucket, level, slots);
         }
     }
 
@@ -160,9 +167,13 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
         strays: &mut Vec<usize>,
     ) {
         let (keys, sums) = (&self.keys[..], &mut self.sums[..self.keys.len()]);
+        // Written so that the compiler sees that a masked index needs no check.
+        let mask = self.slots.len().saturating_sub(1);
+        let slots = &self.slots[..mask + 1];
         for (row, ((bucket, &home), terms)) in buckets.iter().zip(homes).zip(terms).enumerate() {
-            if keys.get(home) == Some(bucket) {
-                sums[home] = std::array::from_fn(|index| sums[home][index] + terms[index]);
+            let place = slots[home & mask] as usize;
+            if keys.get(place) == Some(bucket) {
+                sums[place] = std::array::from_fn(|index| sums[place][index] + terms[index]);
             } else {
                 std::hint::cold_path();
                 strays.push(row);
@@ -173,33 +184,54 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
     /// Call [`Self::settle`] after each few thousand of these.
     #[inline]
     pub fn add(&mut self, key: S::Key, terms: [f64; N]) {
-        if 3 * self.occupied >= self.keys.len() {
-            self.rebuild(self.level);
+        let bucket = S::bucket(key, self.level);
+        let slot = self.slot_of(bucket);
+        if let Some(sums) = self.sums.get_mut(self.slots[slot] as usize) {
+            return sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
         }
-        let (bucket, mask) = (S::bucket(key, self.level), self.keys.len() - 1);
-        let mut index = S::home(bucket, self.level, self.keys.len()) & mask;
-        while self.keys[index] != bucket && self.keys[index] != S::VACANT {
-            index = (index + ((S::hash(bucket) >> 20) as usize | 1)) & mask;
+        self.slots[slot] = self.keys.len() as u32;
+        self.keys.push(bucket);
+        self.sums.push(terms);
+        if 3 * self.keys.len() >= self.slots.len() {
+            self.lay_out();
         }
-        self.occupied += usize::from(std::mem::replace(&mut self.keys[index], bucket) == S::VACANT);
-        self.sums[index].iter_mut().zip(terms).for_each(|(sum, term)| *sum += term);
     }
 
+    /// The one that has this bucket, or else the one that would.
+    #[inline]
+    fn slot_of(&self, bucket: S::Key) -> usize {
+        let mask = self.slots.len() - 1;
+        let mut slot = S::home(bucket, self.level, self.slots.len()) & mask;
+        while self.keys.get(self.slots[slot] as usize).is_some_and(|&key| key != bucket) {
+            slot = (slot + ((S::hash(bucket) >> 20) as usize | 1)) & mask;
+        }
+        slot
+    }
+
+    /// Makes the slots anew, as many as suit the buckets.
     #[inline(never)]
-    fn rebuild(&mut self, level: u32) {
-        let old = std::mem::replace(self, Self::with_room(level, self.occupied));
+    fn lay_out(&mut self) {
+        self.slots = Self::slots_for(self.keys.len());
+        for place in 0..self.keys.len() {
+            let slot = self.slot_of(self.keys[place]);
+            self.slots[slot] = place as u32;
+        }
+    }
+
+    fn widen(&mut self, level: u32) {
+        let old = std::mem::replace(self, Self::with_room(level, self.keys.len().min(S::MOST_BUCKETS)));
         old.entries().for_each(|(key, sums)| self.add(key, sums));
     }
 
     /// Widens the buckets just as far as their limit needs.
     pub fn settle(&mut self) {
-        if self.occupied <= S::MOST_BUCKETS {
+        if self.keys.len() <= S::MOST_BUCKETS {
             return;
         }
         let fits = |level| {
-            let mut trial = Buckets::<S, 0>::with_room(level, self.occupied);
+            let mut trial = Buckets::<S, 0>::with_room(level, self.keys.len());
             self.entries().for_each(|(key, _)| trial.add(key, []));
-            trial.occupied <= S::MOST_BUCKETS
+            trial.keys.len() <= S::MOST_BUCKETS
         };
         // Only the first widening is by many levels.
         let (mut low, mut high) = (self.level + 1, *S::LEVELS.end());
@@ -210,25 +242,19 @@ impl<S: Scheme, const N: usize, const USED: usize> Buckets<S, N, USED> {
             let middle = (low + high) / 2;
             if fits(middle) { high = middle } else { low = middle + 1 }
         }
-        self.rebuild(high);
-        // Again, since the first table had room for the buckets as they were.
-        self.rebuild(high);
+        self.widen(high);
     }
 
     pub fn merge(&mut self, other: &Self) {
         if other.level > self.level {
-            self.rebuild(other.level);
+            self.widen(other.level);
         }
         other.entries().for_each(|(key, sums)| self.add(key, sums));
         self.settle();
     }
 
     fn entries(&self) -> impl Iterator<Item = (S::Key, [f64; N])> + '_ {
-        self.keys
-            .iter()
-            .zip(&self.sums)
-            .filter(|(key, _)| **key != S::VACANT)
-            .map(|(key, sums)| (*key, *sums))
+        self.keys.iter().copied().zip(self.sums.iter().copied())
     }
 
     pub fn by_key(&self) -> Vec<(S::Key, [f64; N])> {

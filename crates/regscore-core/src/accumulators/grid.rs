@@ -33,7 +33,6 @@ fn side(level: u32) -> f64 {
 
 impl Scheme for Squares {
     type Key = (u64, u64);
-    const VACANT: Self::Key = (u64::MAX, u64::MAX);
     const LEVELS: std::ops::RangeInclusive<u32> = 512..=2045;
     const MOST_BUCKETS: usize = 16_384;
 

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::Accumulator;
+use super::{Accumulator, ByGroup, Summary};
 use crate::{Block, prefetch};
 
 /// Consecutive rows that belong to one group.
@@ -35,6 +35,11 @@ pub trait Grouped: Clone + Send + Sync {
     /// the accumulator says which columns it takes.
     fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]);
 
+    /// Adds all rows to one group. `summaries` are of those rows, one for each model, and may spare it work.
+    fn update_one(&mut self, group: usize, columns: &[&[f64]], _summaries: &[Summary]) {
+        self.update(std::iter::once(Run { group, rows: 0..columns[0].len() }), columns);
+    }
+
     /// Whether it has a quicker way than runs to take rows that are in no order.
     fn takes_scattered(&self) -> bool {
         false
@@ -51,25 +56,10 @@ pub trait Grouped: Clone + Send + Sync {
     fn merge(&mut self, moves: &[Move], other: &Self);
 }
 
-/// Any accumulator, once for each group.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct ByGroup<A> {
-    pub(crate) empty: A,
-    pub(crate) groups: Vec<A>,
-}
-
-impl<A: Accumulator> ByGroup<A> {
-    pub fn new(empty: A) -> Self {
-        Self { empty, groups: Vec::new() }
-    }
-
-    pub fn groups(&self) -> &[A] {
-        &self.groups
-    }
-
+impl<A: Accumulator + Clone> ByGroup<A> {
     pub(crate) fn update_runs(&mut self, runs: impl Iterator<Item = Run>, block: Block<'_>) {
         for run in runs {
-            self.groups[run.group].update(block.slice(run.rows));
+            self[run.group].update(block.slice(run.rows));
         }
     }
 }
@@ -77,7 +67,7 @@ impl<A: Accumulator> ByGroup<A> {
 /// Its columns are the actual, and then the prediction and the weight if the accumulator needs them.
 impl<A: Accumulator + Clone + Send + Sync> Grouped for ByGroup<A> {
     fn resize(&mut self, groups: usize) {
-        self.groups.resize(groups, self.empty.clone());
+        self.set_len(groups);
     }
 
     fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]) {
@@ -90,13 +80,11 @@ impl<A: Accumulator + Clone + Send + Sync> Grouped for ByGroup<A> {
             // With many groups, each side misses the cache at every step.
             if let Some(later) = moves.get(index + 4) {
                 for offset in (0..size_of::<A>() + 63).step_by(64) {
-                    prefetch(
-                        other.groups.as_ptr().wrapping_add(later.from as usize).wrapping_byte_add(offset),
-                    );
-                    prefetch(self.groups.as_ptr().wrapping_add(later.to as usize).wrapping_byte_add(offset));
+                    prefetch(std::ptr::from_ref(&other[later.from as usize]).wrapping_byte_add(offset));
+                    prefetch(std::ptr::from_ref(&self[later.to as usize]).wrapping_byte_add(offset));
                 }
             }
-            self.groups[step.to as usize].merge(&other.groups[step.from as usize]);
+            self[step.to as usize].merge(&other[step.from as usize]);
         }
     }
 }

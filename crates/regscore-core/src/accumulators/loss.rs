@@ -48,7 +48,7 @@ impl ByGroup<MeanLoss> {
         for (piece, ids) in block.pieces().zip(ids.chunks(KERNEL_ROWS)) {
             let outside = self.empty.loss.total(piece, &mut each).outside;
             for (row, (&id, &loss)) in ids.iter().zip(&each).enumerate() {
-                let group = &mut self.groups[id as usize];
+                let group = &mut self[id as usize];
                 // A row outside the domain has a loss of 0, and only a look at it alone tells.
                 if outside > 0 && loss == 0.0 {
                     group.add(piece.slice(row..row + 1));

@@ -6,7 +6,7 @@
 
 use fearless_simd::{Level, dispatch, f64x4, prelude::*};
 
-use super::{Accumulator, Moments};
+use super::{Accumulator, ByGroup, Moments};
 use crate::sum::Mean;
 use crate::{Block, prefetch};
 
@@ -64,9 +64,9 @@ impl OpenSums {
         self.largest = if absolute > self.largest { absolute } else { self.largest };
     }
 
-    /// Adds these sums to `moments`, and starts anew about `next_pivot`.
+    /// Adds these sums to those of their group, and starts anew about `next_pivot`.
     #[inline(never)]
-    fn close(&mut self, moments: &mut Moments, next_pivot: [f64; 2]) {
+    fn close(&mut self, (closed, group): (&mut ByGroup<Moments>, usize), next_pivot: [f64; 2]) {
         let Self { errors, sizes, centred, pivot, joint, largest } =
             std::mem::replace(self, Self::about(next_pivot));
         let ([weight, error, absolute, squared], [relative, magnitude, nonzero_weight, count]) =
@@ -76,7 +76,7 @@ impl OpenSums {
         }
         let [c, q, cc, qq] = centred;
         let (shift_y, shift_p) = (c / weight, q / weight);
-        moments.merge(&Moments {
+        closed[group].merge(&Moments {
             rows: count as u64,
             zero_actuals: (count / ZERO_MARK) as u64 % (1.0 / ZERO_MARK) as u64,
             weight: weight.into(),
@@ -98,7 +98,7 @@ impl OpenSums {
 
 impl OpenMoments {
     /// `ids` gives each row's place among `closed`.
-    pub fn update(&mut self, ids: &[u32], block: Block<'_>, closed: &mut [Moments]) {
+    pub fn update(&mut self, ids: &[u32], block: Block<'_>, closed: &mut ByGroup<Moments>) {
         self.sums.resize(closed.len(), OpenSums::UNUSED);
         if block.weights.is_some() {
             self.limits.resize(closed.len(), 0.0);
@@ -114,7 +114,7 @@ impl OpenMoments {
         simd: S,
         ids: &[u32],
         block: Block<'_>,
-        closed: &mut [Moments],
+        closed: &mut ByGroup<Moments>,
     ) {
         let (all, mut sizes) = (&mut self.sums[..], [[0.0; 4]; PIECE_ROWS]);
         for (start, ids) in (0..).step_by(PIECE_ROWS).zip(ids.chunks(PIECE_ROWS)) {
@@ -136,7 +136,7 @@ impl OpenMoments {
                 let (id, sums) = (id as usize, &mut all[id as usize]);
                 if sums.sizes[3] >= MOST_ROWS || (WEIGHTED && sums.errors[0] + w > self.limits[id]) {
                     std::hint::cold_path();
-                    sums.close(&mut closed[id], [y, p]);
+                    sums.close((closed, id), [y, p]);
                     if WEIGHTED {
                         self.limits[id] = MOST_ROWS * w;
                     }
@@ -146,9 +146,9 @@ impl OpenMoments {
         }
     }
 
-    pub fn close(&mut self, closed: &mut [Moments]) {
-        for (mut sums, moments) in std::mem::take(self).sums.into_iter().zip(closed) {
-            sums.close(moments, [0.0; 2]);
+    pub fn close(&mut self, closed: &mut ByGroup<Moments>) {
+        for (group, mut sums) in std::mem::take(self).sums.into_iter().enumerate() {
+            sums.close((closed, group), [0.0; 2]);
         }
     }
 }

@@ -122,10 +122,10 @@ impl<S: Simd, const WEIGHTED: bool, const HIGHER: bool> Sweep<S> for Centred<S, 
         let (wc, wq, we) = (scale::<S, SCALED>(c, w), scale::<S, SCALED>(q, w), scale::<S, SCALED>(e, w));
         self.c += wc;
         self.q += wq;
-        self.cc = wc.mul_add(c, self.cc);
         self.qq = wq.mul_add(q, self.qq);
         self.cq = wc.mul_add(q, self.cq);
         let (wcc, wee) = (wc * c, we * e);
+        self.cc += wcc;
         self.squared += wee;
         if HIGHER {
             self.actual[3] = wcc.mul_add(wc, self.actual[3]);

@@ -126,10 +126,11 @@ fn result(subject: &Subject<'_>, options: &ReportOptions) -> SetResult {
     let [findings, mut suspected] = [false, true]
         .map(|is_narrow| findings(subject, is_narrow, (residuals.as_ref(), quantiles.as_ref()), options));
     suspected.retain(|suspect| findings.iter().all(|found| found.kind != suspect.kind));
-    let segments = segments::of(set, subject.column);
+    let mut segments = segments::of(set, subject.column);
     let mut measurements = measurements(settings, model, estimates, features);
     if !settings.by.is_empty() {
         segments::average(&mut measurements, &segments);
+        segments::sort(&mut segments);
     }
     SetResult {
         id: *id,

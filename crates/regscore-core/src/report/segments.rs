@@ -16,6 +16,7 @@ pub struct Segment {
     all: Arc<Segments>,
     model: u32,
     index: u32,
+    size_of_errors: f64,
     /// Of the set's squared error; `None` where that is zero or undefined.
     pub error_share: Option<f64>,
 }
@@ -58,7 +59,7 @@ impl Measurement {
     pub fn in_segment(&self, segment: &Segment) -> Value {
         match self.recipe {
             Recipe::Default { formula, features } => {
-                formula(segment.moments(), features).unwrap_or(Err(Undefined::NotKept))
+                Ok(formula(segment.moments(), features).ok_or(Undefined::NotKept)??)
             }
             Recipe::Optional(formula) => segment.sums().value(segment.index as usize, formula),
         }
@@ -82,7 +83,7 @@ pub fn fetched_ahead(segments: &[Segment]) -> impl Iterator<Item = &Segment> {
 /// Gives each measurement its average, with one visit to each segment.
 pub(super) fn average(measurements: &mut [Measurement], segments: &[Segment]) {
     let mut running = vec![Running::default(); measurements.len()];
-    for segment in fetched_ahead(segments) {
+    for segment in segments {
         for (measured, running) in measurements.iter().zip(&mut running) {
             if let Ok(value) = measured.in_segment(segment) {
                 running.add(value);
@@ -130,24 +131,27 @@ impl From<Running> for SegmentAverage {
     }
 }
 
-/// Highest RMSE first.
+/// In the order in which they lie in memory.
 pub(super) fn of(set: &SetState, model: usize) -> Vec<Segment> {
     let Some(sums) = set.segments.model(model) else { return Vec::new() };
-    let (keys, total) = (set.segments.keys(), set.models[model].summary.moments.squared_error.value());
-    let mut order = Vec::new();
-    for (index, moments) in sums.moments.groups().iter().enumerate().filter(|(_, moments)| moments.rows() > 0)
-    {
-        order.push((moments.rmse().unwrap_or(moments.largest_error), index));
-    }
-    order.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| keys[a.1].cmp(&keys[b.1])));
-    let segment = |(_, index): (f64, usize)| {
-        let share = sums.moments(index).squared_error.value() / total;
-        Segment {
+    let total = set.models[model].summary.moments.squared_error.value();
+    let mut segments = Vec::with_capacity(sums.moments.len());
+    for (index, moments) in (0..).zip(sums.moments.iter()).filter(|(_, moments)| moments.rows() > 0) {
+        let share = moments.squared_error.value() / total;
+        segments.push(Segment {
             all: set.segments.clone(),
             model: model as u32,
-            index: index as u32,
+            index,
+            size_of_errors: moments.rmse().unwrap_or(moments.largest_error),
             error_share: share.is_finite().then_some(share),
-        }
-    };
-    order.into_iter().map(segment).collect()
+        });
+    }
+    segments
+}
+
+/// Highest RMSE first.
+pub(super) fn sort(segments: &mut [Segment]) {
+    segments.sort_unstable_by(|a, b| {
+        b.size_of_errors.total_cmp(&a.size_of_errors).then_with(|| a.key().cmp(b.key()))
+    });
 }

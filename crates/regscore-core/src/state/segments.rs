@@ -4,7 +4,7 @@ use crate::accumulators::{
     ByGroup, Grouped, MeanLoss, Moments, Move, NullDeviance, OpenMoments, QuantileSums, Run,
 };
 use crate::metrics::{Formula, Kept, Value};
-use crate::{Block, Settings};
+use crate::{Accumulator, Block, Settings, Summary};
 
 /// A segment's value in each `by` column.
 pub type SegmentKey = Vec<Option<String>>;
@@ -35,13 +35,25 @@ pub struct Segments {
 
 impl ModelSums {
     pub fn moments(&self, segment: usize) -> &Moments {
-        &self.moments.groups[segment]
+        &self.moments[segment]
     }
 
     pub fn value(&self, segment: usize, formula: Formula) -> Value {
-        let losses = self.losses.iter().map(|by_group| &by_group.groups[segment]);
-        let null_deviances = self.null_deviances.iter().map(|by_group| &by_group.groups[segment]);
+        let losses = self.losses.iter().map(|by_group| &by_group[segment]);
+        let null_deviances = self.null_deviances.iter().map(|by_group| &by_group[segment]);
         formula.of_sums(self.moments(segment), losses, null_deviances)
+    }
+
+    /// All but the moments.
+    fn update_others(
+        &mut self,
+        runs: impl Iterator<Item = Run> + Clone,
+        block: Block<'_>,
+        quantiles: &[&[f64]],
+    ) {
+        self.quantiles.update_runs(runs.clone(), block, quantiles);
+        self.losses.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
+        self.null_deviances.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
     }
 
     fn keep(&mut self, kept: &Kept) {
@@ -123,10 +135,15 @@ impl Grouped for SegmentSums {
 
     fn update(&mut self, runs: impl Iterator<Item = Run> + Clone, columns: &[&[f64]]) {
         for (model, block, quantiles) in self.with_columns(columns) {
-            model.quantiles.update_runs(runs.clone(), block, quantiles);
             model.moments.update_runs(runs.clone(), block);
-            model.losses.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
-            model.null_deviances.iter_mut().for_each(|part| part.update_runs(runs.clone(), block));
+            model.update_others(runs.clone(), block, quantiles);
+        }
+    }
+
+    fn update_one(&mut self, group: usize, columns: &[&[f64]], summaries: &[Summary]) {
+        for ((model, block, quantiles), summary) in self.with_columns(columns).zip(summaries) {
+            model.moments[group].merge(&summary.moments);
+            model.update_others(std::iter::once(Run { group, rows: 0..block.len() }), block, quantiles);
         }
     }
 
@@ -137,14 +154,14 @@ impl Grouped for SegmentSums {
     fn update_scattered(&mut self, ids: &[u32], columns: &[&[f64]]) {
         for (model, block, quantiles) in self.with_columns(columns) {
             model.quantiles.update_rows(ids, block, quantiles);
-            model.open.update(ids, block, &mut model.moments.groups);
+            model.open.update(ids, block, &mut model.moments);
             model.losses.iter_mut().for_each(|part| part.update_rows(ids, block));
             model.null_deviances.iter_mut().for_each(|part| part.update_runs(Run::of_each(ids), block));
         }
     }
 
     fn close(&mut self) {
-        self.0.iter_mut().for_each(|model| model.open.close(&mut model.moments.groups));
+        self.0.iter_mut().for_each(|model| model.open.close(&mut model.moments));
     }
 
     fn merge(&mut self, moves: &[Move], other: &Self) {

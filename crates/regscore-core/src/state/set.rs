@@ -5,7 +5,7 @@ use super::{ModelSums, SegmentKey, Segments};
 use crate::accumulators::Paired;
 use crate::losses::Loss;
 use crate::settings::position;
-use crate::{Accumulator, Block, Settings};
+use crate::{Accumulator, Block, Settings, Summary};
 
 /// What tells some rows from the others of a state.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -84,23 +84,24 @@ impl SetState {
     }
 
     /// As [`Self::update`] if the errors add up to a finite sum, which shows that no actual or
-    /// prediction is NaN or infinite. Otherwise it changes nothing, and says so.
-    pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> bool {
+    /// prediction is NaN or infinite. Otherwise it changes nothing. It gives the summaries that it made, in
+    /// order of the models: one for each block that has rows, or more where a block spans two stretches.
+    pub fn update_if_finite(&mut self, blocks: &[Block<'_>]) -> Option<Vec<Summary>> {
         let mut summaries = Vec::with_capacity(blocks.len());
         self.models
             .iter()
             .zip(blocks)
             .for_each(|(model, &block)| model.measure(block, self.least_rows, &mut summaries));
         if !summaries.iter().all(|summary| summary.moments.absolute_error.value().is_finite()) {
-            return false;
+            return None;
         }
-        let mut summaries = summaries.iter();
+        let mut unused = summaries.iter();
         self.models
             .iter_mut()
             .zip(blocks)
-            .for_each(|(model, &block)| model.add(block, self.least_rows, &mut summaries));
+            .for_each(|(model, &block)| model.add(block, self.least_rows, &mut unused));
         self.pairs.iter_mut().for_each(|paired| paired.update(blocks));
-        true
+        Some(summaries)
     }
 
     /// Both must have been kept with the same settings.
@@ -136,10 +137,10 @@ impl SetState {
         let (keys, sums) = (&self.segments.keys, &self.segments.sums.0);
         let kept = settings.kept();
         let has_every_segment = |model: &ModelSums| {
-            model.moments.groups.len() == keys.len()
+            model.moments.len() == keys.len()
                 && model.quantiles.totals.len() == keys.len() * model.quantiles.terms.len()
-                && model.losses.iter().all(|part| part.groups.len() == keys.len())
-                && model.null_deviances.iter().all(|part| part.groups.len() == keys.len())
+                && model.losses.iter().all(|part| part.len() == keys.len())
+                && model.null_deviances.iter().all(|part| part.len() == keys.len())
         };
         self.models.len() == settings.models.len()
             && self.models.iter().all(|model| model.is_consistent(settings, &kept))

@@ -20,7 +20,8 @@ pub fn extend(so_far: Option<u128>, opening_hash: u64, digest: u64) -> u128 {
 }
 
 /// The hash of a group or an id, from its word: twice an integer; or up to seven bytes of text, above
-/// a byte with four times their number plus one; or the XXH3-64 of a longer text. No two words share one.
+/// a byte with four times their number plus one; or a time's microseconds since 1970, above a byte of 33,
+/// or 37 if it has a zone; or the XXH3-64 of any other text. No two words share one.
 #[inline(always)]
 pub fn key_hash(word: u64) -> u64 {
     let mixed = (word ^ word >> 32 ^ 0x243F_6A88_85A3_08D3).wrapping_mul(0x9E37_79B9_7F4A_7C15);

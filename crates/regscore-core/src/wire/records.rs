@@ -257,16 +257,20 @@ impl Saved for Actuals {
     }
 }
 
-impl<A: Saved> Saved for ByGroup<A> {
+impl<A: Saved + Clone> Saved for ByGroup<A> {
     /// One that has seen no rows, for its parameters, and then each group's.
     type Record = (A::Record, Vec<A::Record>);
 
     fn record(&self) -> Self::Record {
-        (self.empty.record(), self.groups.record())
+        (self.empty.record(), self.iter().map(Saved::record).collect())
     }
 
     fn restore((empty, groups): Self::Record) -> Option<Self> {
-        Some(Self { empty: A::restore(empty)?, groups: Vec::restore(groups)? })
+        let mut restored = Self::new(A::restore(empty)?);
+        for group in groups {
+            restored.push(A::restore(group)?);
+        }
+        Some(restored)
     }
 }
 

@@ -5,6 +5,7 @@ use super::models::*;
 use super::parts::{bytes, into_models, of_models, one_each};
 use super::quantiles::*;
 use super::{Saved, Unreadable, parse};
+use crate::Moments;
 use crate::accumulators::{Actuals, Worst};
 use crate::{Filter, Filtered, InputRecord, Model, ModelValue, SetKey, SetState, Settings, State, Unmatched};
 use crate::{ModelSums, SegmentKey, SegmentSums, Segments};
@@ -223,7 +224,7 @@ fn write_segments(state: &State) -> Option<Vec<u8>> {
         return None;
     }
     let of_model =
-        |sums: &ModelSums| (sums.moments.groups.record(), sums.losses.record(), sums.null_deviances.record());
+        |sums: &ModelSums| (sums.moments.record().1, sums.losses.record(), sums.null_deviances.record());
     let mut sets = Vec::new();
     for Segments { keys, sums, .. } in state.sets.iter().map(|set| &*set.segments) {
         sets.push((keys, sums.0.iter().map(of_model).collect::<Vec<_>>()));
@@ -238,7 +239,7 @@ fn read_segments(state: &mut State, content: &[u8]) -> Option<()> {
         let mut sums = SegmentSums::default();
         for (moments, losses, null_deviances) in models {
             let mut model = ModelSums::default();
-            model.moments.groups = Saved::restore(moments)?;
+            model.moments = Saved::restore((Moments::default().record(), moments))?;
             model.losses = Saved::restore(losses)?;
             model.null_deviances = Saved::restore(null_deviances)?;
             sums.0.push(model);

@@ -128,7 +128,7 @@ fn restore_set(record: SetRecord, settings: &Settings) -> Option<SetState> {
         }
         keys.push(key);
         for (sums, moments) in sums.iter_mut().zip(moments) {
-            sums.moments.groups.push(Moments::restore(moments)?);
+            sums.moments.push(Moments::restore(moments)?);
         }
     }
     Some(SetState { segments: Segments::from_parts(keys, SegmentSums(sums)).into(), ..set })

@@ -109,11 +109,7 @@ pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
                 values.map(|(field, column)| format!("{}: {}", field.name(), or_null(column, row))).collect();
             format!("{{{}}}", values.join(", "))
         }
-        FixedSizeBinary(UUID_BYTES) => {
-            let hex: String =
-                array.as_fixed_size_binary().value(row).iter().map(|byte| format!("{byte:02x}")).collect();
-            [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-")
-        }
+        FixedSizeBinary(UUID_BYTES) => uuid_text(array.as_fixed_size_binary().value(row)),
         Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => {
             let bytes = bytes_at(array, row)?;
             respell_text(bytes).unwrap_or_else(|| bytes_as_text(bytes).into_owned())
@@ -123,6 +119,17 @@ pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
             _ => unreachable!("these types are integers"),
         },
     })
+}
+
+fn uuid_text(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(36);
+    for (place, byte) in bytes.iter().enumerate() {
+        if matches!(place, 4 | 6 | 8 | 10) {
+            text.push('-');
+        }
+        text.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
+    }
+    text
 }
 
 /// The ticks of a date, a time or a duration.

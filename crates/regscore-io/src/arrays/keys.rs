@@ -6,14 +6,14 @@ use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 
 use super::cells::{bytes_at, cell_text};
-use crate::values::{Key, Keys, RememberedKeys};
+use crate::values::{Key, Keys, Primitive, RememberedKeys};
 
 /// Remembers, through one chunk, the keys that were slow to make.
 #[derive(Default)]
 pub(crate) struct KeyDecoder {
     /// The dictionary last seen, and the key of each entry that a row has used.
     dictionary: Option<(ArrayRef, Vec<Option<Key>>)>,
-    /// By the value's bits: dates and the like.
+    /// By the value's bits: durations and the like.
     formatted: RememberedKeys,
 }
 
@@ -63,10 +63,11 @@ impl KeyDecoder {
     }
 
     fn format(&mut self, array: &dyn Array, keys: &mut Keys, out: &mut [Key]) {
-        let data = array.to_data();
-        let mut key = |row: usize, bits: i64| match data.is_valid(row) {
-            true => self.formatted.key(bits, keys, |_| cell_text(array, row)),
-            false => Key::NULL,
+        let (data, primitive) = (array.to_data(), Primitive::of(array.data_type()));
+        let mut key = |row: usize, bits: i64| match primitive {
+            _ if data.is_null(row) => Key::NULL,
+            Some(primitive) => self.formatted.of_primitive(primitive, bits, keys),
+            None => self.formatted.key(bits, keys, |_| cell_text(array, row)),
         };
         let slots = out.iter_mut().enumerate();
         match array.data_type().primitive_width() {

@@ -46,10 +46,10 @@ impl RemoteBytes {
         Self { request, length, live: Mutex::default() }
     }
 
-    /// Takes in the object's first bytes, which came with the answer that it is there.
-    pub(super) fn opens_with(&self, bytes: Bytes) -> Arc<Fetch> {
+    /// Takes in bytes that came with the answer that the object is there.
+    pub(super) fn has_at(&self, start: u64, bytes: Bytes) -> Arc<Fetch> {
         let fetch = Arc::new(Fetch {
-            range: 0..bytes.len() as u64,
+            range: start..start + bytes.len() as u64,
             pending: Mutex::default(),
             bytes: Ok(bytes).into(),
         });

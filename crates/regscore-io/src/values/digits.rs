@@ -52,6 +52,18 @@ pub(crate) fn gather<S: Simd>(
     Some(Digits { eights: ((eights & 0xFFFF) * 10_000 + (eights >> 32)).to_array(), places, is_negative })
 }
 
+/// The value of `text[cell]`, if that is up to 16 digits with no sign and no zeros in front.
+#[inline(always)]
+pub(crate) fn plain_integer<S: Simd>(simd: S, text: &[u8], cell: std::ops::Range<usize>) -> Option<i64> {
+    if !matches!(text[cell.clone()], [b'1'..=b'9', .., b'0'..=b'9'] | [b'0'..=b'9']) {
+        return None;
+    }
+    let Digits { eights: [0, 0, high, low], places: 0, .. } = gather(simd, text, cell, b'.')? else {
+        return None;
+    };
+    Some((high * 100_000_000 + low) as i64)
+}
+
 impl Digits {
     /// `None` past 19 significant digits, and for the few that are too hard to round.
     #[inline(always)]

@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::remembered::{Cell, RememberedCells};
 use super::spelling::{respell_text, respell_untyped};
 use super::text::bytes_as_text;
+use super::time_keys;
 
 pub const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 
@@ -73,7 +74,8 @@ impl Interner {
 }
 
 /// A value as text, in one word. The low bits say what the rest holds: `0` an integer, whether it
-/// was stored as one or written as one; `01` up to seven bytes; `11` the number of a longer text.
+/// was stored as one or written as one; `01` up to seven bytes, or a time; `11` the number of a
+/// longer text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub struct Key(pub u64);
@@ -96,7 +98,7 @@ impl Key {
     }
 
     #[inline]
-    fn integer(value: i64) -> Option<Key> {
+    pub(super) fn integer(value: i64) -> Option<Key> {
         value.checked_mul(2).map(|doubled| Key(doubled as u64))
     }
 }
@@ -104,7 +106,7 @@ impl Key {
 /// The integer that is written exactly so: `7`, but not `007`, `+7` or `-0`.
 #[inline]
 fn canonical_integer(text: &[u8]) -> Option<i64> {
-    if !matches!(text.first()?, b'-'..=b'9') {
+    if text.len() > 20 || !matches!(text.first()?, b'-'..=b'9') {
         return None;
     }
     let digits = text.strip_prefix(b"-").unwrap_or(text);
@@ -129,6 +131,8 @@ pub struct Keys {
 pub enum KeyValue<'a> {
     Null,
     Integer(i64),
+    /// Its word, which rises with it.
+    Time(i64),
     Short([u8; 8], usize),
     Long(&'a [u8]),
 }
@@ -164,8 +168,13 @@ impl Keys {
         }
     }
 
-    /// Takes over the memory of a column that is done with.
-    pub(crate) fn reuse(&mut self, spent: Keys) {
+    /// Takes over the memory of a column that is done with. From an earlier chunk of the same column it
+    /// also keeps the texts, if they are few, since the same ones are likely to come again.
+    pub(crate) fn reuse(&mut self, spent: Keys, is_same_column: bool) {
+        if is_same_column && !spent.seldom_repeats && spent.texts.len() < RememberedCells::MOST {
+            *self = spent;
+            return self.rows.clear();
+        }
         (self.rows, self.texts.bytes, self.texts.ends) = (spent.rows, spent.texts.bytes, spent.texts.ends);
         self.rows.clear();
         self.texts.bytes.clear();
@@ -219,7 +228,7 @@ impl Keys {
                 load(0) | load(length - 4) << (8 * (length - 4))
             }
             0..=3 => text.iter().rev().fold(0, |bytes, &byte| bytes << 8 | u64::from(byte)),
-            _ => return self.of_long_text(text),
+            _ => return time_keys::word_of_text(text).map_or_else(|| self.of_long_text(text), Key),
         };
         Key(bytes << 8 | (text.len() as u64) << 2 | 1)
     }
@@ -295,6 +304,7 @@ impl Keys {
             Some(number) => KeyValue::Long(self.texts.get(number)),
             None if key == Key::NULL => KeyValue::Null,
             None if key.0 & 1 == 0 => KeyValue::Integer(key.0 as i64 >> 1),
+            None if time_keys::is_time(key.0) => KeyValue::Time(key.0 as i64),
             None => KeyValue::Short((key.0 >> 8).to_le_bytes(), (key.0 >> 2 & 7) as usize),
         }
     }
@@ -303,6 +313,7 @@ impl Keys {
         match self.value(key) {
             KeyValue::Null => None,
             KeyValue::Integer(value) => Some(value.to_string()),
+            KeyValue::Time(_) => Some(time_keys::text_of(key.0)),
             KeyValue::Short(bytes, length) => Some(bytes_as_text(&bytes[..length]).into_owned()),
             KeyValue::Long(bytes) => Some(bytes_as_text(bytes).into_owned()),
         }

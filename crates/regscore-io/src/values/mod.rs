@@ -11,6 +11,7 @@ mod remembered;
 mod rounding;
 mod spelling;
 mod text;
+mod time_keys;
 mod times;
 
 pub use durations::{duration_text, parse_duration};

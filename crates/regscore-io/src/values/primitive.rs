@@ -7,6 +7,8 @@ use jiff::Timestamp;
 use jiff::tz::{Offset, TimeZone};
 
 use super::durations::{NANOS_A_SECOND, duration_text};
+use super::keys::Key;
+use super::time_keys::word_of_micros;
 use super::times::{MICROS_A_DAY, Time, date_of_day, micros_as_float};
 
 /// What 64 bits stand for. Each count comes with the number of its ticks in a second.
@@ -64,6 +66,25 @@ impl Primitive {
             DataType::Duration(unit) => Self::Duration { ticks: ticks_a_second(unit) },
             _ => return None,
         })
+    }
+
+    /// The key of its [`Self::text`], where that needs no text to be made.
+    #[inline(always)]
+    pub fn key(self, bits: i64) -> Option<Key> {
+        let whole = |value: f64| Key::integer(Some(value as i64).filter(|&whole| whole as f64 == value)?);
+        let (micros, is_zoned) = match self {
+            Self::Float32 => return whole(f32::from_bits(bits as u32).into()),
+            Self::Float64 => return whole(f64::from_bits(bits as u64)),
+            Self::Days => (bits.checked_mul(MICROS_A_DAY)?, false),
+            Self::Timestamp { ticks, is_zoned } => match ticks {
+                1 => (bits.checked_mul(1_000_000)?, is_zoned),
+                1000 => (bits.checked_mul(1000)?, is_zoned),
+                1_000_000 => (bits, is_zoned),
+                _ => ((bits % 1000 == 0).then_some(bits / 1000)?, is_zoned),
+            },
+            _ => return None,
+        };
+        word_of_micros(micros, is_zoned).map(Key)
     }
 
     /// `None` for NaN. A time that no calendar reaches is written as its count.

@@ -3,6 +3,7 @@
 use hashbrown::HashTable;
 
 use super::keys::{GOLDEN_RATIO, Key, Keys, scramble};
+use super::primitive::Primitive;
 
 /// The keys of cells, by their bytes as they are stored.
 #[derive(Clone, Debug, Default)]
@@ -66,7 +67,7 @@ impl Cell {
 
 impl RememberedCells {
     /// More would not stay in a processor's own cache.
-    const MOST: usize = 1 << 13;
+    pub const MOST: usize = 1 << 13;
 
     #[inline(always)]
     pub fn find(&self, cell: &Cell) -> Option<Key> {
@@ -96,7 +97,7 @@ impl RememberedCells {
     }
 }
 
-/// The keys of values that are slow to write out, such as dates, by their bits. It serves one [`Keys`].
+/// The keys of values that are slow to write out, such as fractions, by their bits. It serves one [`Keys`].
 #[derive(Default)]
 pub struct RememberedKeys {
     /// Some of `known`, each in the one slot that its bits hash to, which is quicker to look in.
@@ -107,6 +108,11 @@ pub struct RememberedKeys {
 impl RememberedKeys {
     const MOST: usize = 1 << 16;
     const RECENT_BITS: u32 = 12;
+
+    #[inline(always)]
+    pub(crate) fn of_primitive(&mut self, primitive: Primitive, bits: i64, keys: &mut Keys) -> Key {
+        primitive.key(bits).unwrap_or_else(|| self.key(bits, keys, |bits| primitive.text(bits)))
+    }
 
     /// `text` is called only for bits that are new.
     #[inline(always)]

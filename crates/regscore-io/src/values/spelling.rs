@@ -9,6 +9,11 @@ use super::times::{DayOrder, Time};
 /// For any text. JSON has no other way to hold a timestamp or a duration.
 #[inline]
 pub fn respell_text(text: &[u8]) -> Option<String> {
+    // What most text lacks comes first: whether an id starts with a digit can't be predicted.
+    let has_colon = |place: usize| text.get(place) == Some(&b':');
+    if !(has_colon(2) | has_colon(13) | has_colon(text.len().wrapping_sub(3)) | text.ends_with(b"S")) {
+        return None;
+    }
     match text {
         [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b' ' | b'T', _, _, b':', ..] => timestamp(text),
         [b'0'..=b'2', _, b':', _, _, b':', _, _, b'.', .., b'0'] => time_of_day(text),

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 use fearless_simd::{Level, dispatch};
-use regscore_core::SetKey;
 use regscore_core::accumulators::{Grouped, Run};
+use regscore_core::{SetKey, Summary};
 use regscore_io::{Key, Keys};
 
 use super::SHARDS;
@@ -81,7 +81,8 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
     }
 
     /// `keys` are some rows of `texts`, and `numbers` are the columns that the accumulator takes.
-    pub fn take(&mut self, keys: &[&[Key]], texts: &[&Keys], numbers: &[&[f64]]) {
+    /// `summaries` are none, or those of [`Grouped::update_one`].
+    pub fn take(&mut self, keys: &[&[Key]], texts: &[&Keys], numbers: &[&[f64]], summaries: &[Summary]) {
         let starts = if self.dealt.is_empty() { dispatch!(Level::new(), _ => long_runs(keys)) } else { None };
         if starts.is_some() {
             // What is held came first.
@@ -92,7 +93,7 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
         if !self.dealt.is_empty() {
             self.dealt.push(self.dealer.deal(&columns, texts));
         } else if let Some(starts) = starts {
-            self.take_runs(&starts, keys, numbers);
+            self.take_runs(&starts, keys, numbers, summaries);
         } else if self.table.groups.takes_scattered() {
             self.table.numbering.number(keys.iter().copied(), &mut self.held.ids);
             if self.has_too_many(keys[0].len()) {
@@ -131,7 +132,7 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
         }
     }
 
-    fn take_runs(&mut self, starts: &[usize], keys: &[&[Key]], numbers: &[&[f64]]) {
+    fn take_runs(&mut self, starts: &[usize], keys: &[&[Key]], numbers: &[&[f64]], summaries: &[Summary]) {
         let firsts: Vec<Vec<_>> =
             keys.iter().map(|keys| starts.iter().map(|&start| keys[start]).collect()).collect();
         self.table.numbering.number(firsts.iter().map(Vec::as_slice), &mut self.held.ids);
@@ -139,6 +140,9 @@ impl<'a, G: Grouped> ChunkGroups<'a, G> {
         let runs = self.held.ids.iter().zip(starts.iter().zip(ends));
         self.filled = self.known_groups();
         self.table.groups.resize(self.filled);
+        if let ([only], [_, ..]) = (&self.held.ids[..], summaries) {
+            return self.table.groups.update_one(*only as usize, numbers, summaries);
+        }
         self.table
             .groups
             .update(runs.map(|(&id, (&start, end))| Run { group: id as usize, rows: start..end }), numbers);

@@ -17,7 +17,7 @@ use super::{Overflow, SHARDS};
 use crate::exec::{MemoryWatch, Workers, lock};
 
 /// About what a group takes in a chunk or a shard, with one model.
-const BYTES_A_GROUP: usize = 320;
+const BYTES_A_GROUP: usize = 240;
 /// A run of fewer rows costs more to start and end than to add up. So rows wait for later chunks'
 /// until each group has this many, or until too many wait.
 const ROWS_A_GROUP: usize = 16;

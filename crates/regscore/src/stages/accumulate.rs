@@ -184,13 +184,14 @@ impl<'p> Accumulate<'p> {
             let upcoming = [target.actual, id].map(|id| rows.upcoming[id.0]);
             blocks[model] = Block::new(columns[0], predicted).weighted(weights).followed_by(upcoming);
         }
-        if is_checked {
-            set.state.update(&blocks);
-        } else if !(weights.is_none_or(all_positive)
-            && quantiles.iter().all(|column| all_finite(column))
-            && set.state.update_if_finite(&blocks))
-        {
-            return false;
+        let are_usable = is_checked
+            || (weights.is_none_or(all_positive) && quantiles.iter().all(|column| all_finite(column)));
+        let summaries = are_usable.then(|| set.state.update_if_finite(&blocks)).flatten();
+        match summaries {
+            Some(_) => {}
+            // The values are finite, and their sum is not.
+            None if is_checked => set.state.update(&blocks),
+            None => return false,
         }
 
         let listed = OnceCell::<Vec<_>>::new();
@@ -262,7 +263,9 @@ impl<'p> Accumulate<'p> {
             keys[id] = share.pick(rows.words(KeyId(id)), buffer);
         }
 
-        self.groupings.take(&mut set.groups, share.target, (rows, &keys), &columns);
+        let summaries =
+            summaries.filter(|summaries| summaries.len() == target.models.len()).unwrap_or_default();
+        self.groupings.take(&mut set.groups, share.target, (rows, &keys), &columns, &summaries);
         true
     }
 

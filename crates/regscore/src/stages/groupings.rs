@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use regscore_core::accumulators::{Actuals, ByGroup};
 use regscore_core::wording::count;
 use regscore_core::{MAX_SEGMENTS, ModelValue, Opt, SetKey, State, say};
-use regscore_core::{SegmentSums, Segments};
+use regscore_core::{SegmentSums, Segments, Summary};
 use regscore_io::{Error, Key, Result};
 
 use super::rows::Rows;
@@ -74,15 +74,16 @@ impl Groupings {
         target: usize,
         (rows, keys): (&Rows<'_>, &[&[Key]]),
         numbers: &[&[f64]],
+        summaries: &[Summary],
     ) {
         if let Some(segments) = chunk.segments.get_mut(target) {
             let (keys, texts): (Vec<_>, Vec<_>) =
                 self.by.iter().map(|&id| (keys[id.0], rows.keys(id))).unzip();
-            segments.take(&keys, &texts, numbers);
+            segments.take(&keys, &texts, numbers, summaries);
         }
         for (column, groups) in self.models.iter().zip(&mut chunk.models) {
             if target == 0 && !column.has_too_many.load(Relaxed) {
-                groups.take(&[keys[column.id.0]], &[rows.keys(column.id)], &numbers[..1]);
+                groups.take(&[keys[column.id.0]], &[rows.keys(column.id)], &numbers[..1], &[]);
                 column.give_up_on(column.grouping.check(groups));
             }
         }
@@ -142,7 +143,7 @@ impl Groupings {
         }
         for column in self.models.into_iter().filter(|column| !column.has_too_many.load(Relaxed)) {
             for (set, (keys, actuals)) in column.grouping.into_sets(workers)?.unwrap_or_default() {
-                for (mut key, actuals) in keys.into_iter().zip(actuals.groups()) {
+                for (mut key, actuals) in keys.into_iter().zip(actuals.iter()) {
                     let Some(value) = key.remove(0) else { continue };
                     let column = plan.program.key(column.id).name.clone();
                     state

@@ -83,22 +83,29 @@ impl RowMask {
         &buffer[..count]
     }
 
-    /// Each mask gets the rows whose id it is the set of. Other sets' rows go to none.
-    pub fn deal(masks: &mut [RowMask], ids: &[u32], set_of_id: &[u32]) {
-        for mask in &mut *masks {
-            mask.fill(ids.len(), false);
-        }
-        // With few ids, a vector pass for each is quicker than one row at a time.
-        let (words, _) = if set_of_id.len() <= 8 { ids.as_chunks::<64>() } else { (&[][..], ids) };
+    /// Each mask gets the rows whose key is among `known`, at a place that has the mask's set in `sets`.
+    /// Says whether all rows' keys are. It takes a vector pass for each known key.
+    pub fn deal_known(masks: &mut [RowMask], words: &[u64], known: &[u64], sets: &[u32]) -> bool {
+        masks.iter_mut().for_each(|mask| mask.fill(words.len(), false));
+        let mut dealt = 0;
         dispatch!(Level::new(), simd => {
-            for (id, &set) in set_of_id.iter().enumerate() {
-                let Some(mask) = masks.get_mut(set as usize) else { continue };
-                for (word, ids) in mask.0.iter_mut().zip(words) {
-                    *word |= equal_bits(simd, ids, id as u32);
+            for (index, words) in words.chunks(64).enumerate() {
+                for (&key, &set) in known.iter().zip(sets) {
+                    let bits = word_bits(simd, words, key) & u64::MAX >> (64 - words.len());
+                    dealt += bits.count_ones() as usize;
+                    if let Some(mask) = masks.get_mut(set as usize) {
+                        mask.0[index] |= bits;
+                    }
                 }
             }
         });
-        for (row, &id) in ids.iter().enumerate().skip(64 * words.len()) {
+        dealt == words.len()
+    }
+
+    /// Each mask gets the rows whose id it is the set of. Other sets' rows go to none.
+    pub fn deal(masks: &mut [RowMask], ids: &[u32], set_of_id: &[u32]) {
+        masks.iter_mut().for_each(|mask| mask.fill(ids.len(), false));
+        for (row, &id) in ids.iter().enumerate() {
             if let Some(mask) = masks.get_mut(set_of_id[id as usize] as usize) {
                 mask.add(row);
             }
@@ -153,15 +160,6 @@ fn whole<'a, T: Pod>(values: &'a [T], padded: &'a mut Option<[T; 64]>) -> &'a [T
         padded[..values.len()].copy_from_slice(values);
         padded
     })
-}
-
-#[inline(always)]
-fn equal_bits<S: Simd>(simd: S, ids: &[u32; 64], id: u32) -> u64 {
-    let mut bits = 0;
-    for (index, ids) in ids.chunks_exact(S::u32s::LEN).enumerate() {
-        bits |= S::u32s::from_slice(simd, ids).simd_eq(id).to_bitmask() << (index * S::u32s::LEN);
-    }
-    bits
 }
 
 #[inline(always)]

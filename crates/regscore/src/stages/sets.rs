@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use bytemuck::cast_slice;
 use regscore_core::sets::{is_training, set_name};
 use regscore_core::wording::count;
 use regscore_core::{MAX_MODELS, MAX_SETS, Opt, SetKey, State, say};
@@ -10,6 +11,9 @@ use regscore_io::{Error, Key, Keys, Result};
 use super::Rows;
 use super::mask::RowMask;
 use crate::group::KeyIds;
+
+/// Up to this many values, a pass for each is quicker than numbering every row.
+const FEW_VALUES: usize = 10;
 
 /// For the batches of one chunk.
 #[derive(Default)]
@@ -56,19 +60,31 @@ impl SetSorter {
         is_joined: bool,
     ) -> Result<()> {
         let Some(first) = split.or(model) else { return Ok(()) };
-        self.row_ids.clear();
-        self.values[0].extend(&mut self.row_ids, counted(rows, first, is_joined, &mut self.words));
-        let second = split.and(model);
+        let (mut words, second) = (counted(rows, first, is_joined, &mut self.words), split.and(model));
         if let Some(second) = second {
+            self.row_ids.clear();
+            self.values[0].extend(&mut self.row_ids, words);
             self.values[1].extend(&mut self.row_ids, &second.rows[..rows.len]);
             let (firsts, seconds) = self.row_ids.split_at(rows.len);
             self.words.clear();
             self.words
                 .extend(firsts.iter().zip(seconds).map(|(&a, &b)| Key(u64::from(a) << 32 | u64::from(b))));
-            self.row_ids.clear();
-            self.values[2].extend(&mut self.row_ids, &self.words);
+            words = &self.words;
         }
-        let ids = self.values[if second.is_some() { 2 } else { 0 }].keys.len();
+        let values = &mut self.values[if second.is_some() { 2 } else { 0 }];
+        if values.keys.len() <= FEW_VALUES
+            && RowMask::deal_known(
+                &mut self.members,
+                cast_slice(words),
+                cast_slice(&values.keys),
+                &self.set_of_id,
+            )
+        {
+            return Ok(());
+        }
+        self.row_ids.clear();
+        values.extend(&mut self.row_ids, words);
+        let ids = values.keys.len();
         for id in self.set_of_id.len()..ids {
             let [of_split, of_model] = match second.map(|_| self.values[2].keys[id].0) {
                 Some(pair) => {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use arrow_array::{Float64Array, UInt64Array};
+use arrow_array::{Float64Array, Int64Array, UInt64Array};
 use serde_json::json;
 
 use crate::sandbox::{Sandbox, pick};
@@ -115,4 +115,39 @@ fn a_missing_id_is_reported_only_if_no_earlier_row_is_bad() {
     let sandbox = Sandbox::with(&[("p.csv", "id,y_pred\n1,1\n2,\n,3\n"), ("l.csv", "id,y_true\n1,1\n2,2\n")]);
     sandbox.refuses("p.csv --labels l.csv --on id", &["row 2", "prediction is missing"]);
     sandbox.refuses("p.csv --labels l.csv --on id --skip-missing", &["row 3", "id is missing"]);
+}
+
+/// Rising ids are found by their value, unless they are bunched. Row groups of 5,000 leave short pages.
+#[test]
+fn every_prediction_finds_its_label_however_the_ids_are_spread() {
+    let spreads: [fn(i64, &mut fastrand::Rng) -> i64; 5] = [
+        |row, _| row - 7000,
+        |row, random| 100 * row + random.i64(0..100),
+        |row, _| row / 40 * 100_000 + row % 40,
+        |row, _| row.pow(4),
+        |row, _| (row - 6000) << 49,
+    ];
+    for spread in spreads {
+        let mut random = fastrand::Rng::with_seed(1);
+        let ids: Vec<_> = (0..12_000).map(|row| spread(row, &mut random)).collect();
+        let mut rows: Vec<_> = ids.iter().zip(0..).map(|(id, row)| format!("{id},{}\n", row + 1)).collect();
+        rows.remove(5000);
+        let strays = [ids[0] - 1, ids[11_999] + 1, ids[4999] + 1, ids[39] + 1];
+        let strays: Vec<_> = strays.iter().filter(|id| !ids.contains(id)).collect();
+        rows.extend(strays.iter().map(|id| format!("{id},0\n")).chain(["no such label,0\n".into()]));
+        random.shuffle(&mut rows);
+        let sandbox = Sandbox::of(&format!("id,pred\n{}", rows.concat()));
+        let actuals = Float64Array::from_iter_values((0..12_000).map(f64::from));
+        sandbox.write_parquet(
+            "l.parquet",
+            5000,
+            vec![("id", Arc::new(Int64Array::from(ids))), ("y", Arc::new(actuals))],
+        );
+        let report = sandbox.report("a.csv --labels l.parquet --on id --skip-unmatched");
+        assert_eq!(report["unmatched"], json!({"predictions": strays.len() + 1, "labels": 1}));
+        assert_eq!(
+            pick(&report["results"], "rows metrics/mae metrics/max_error"),
+            json!([[11_999, 1.0, 1.0]])
+        );
+    }
 }

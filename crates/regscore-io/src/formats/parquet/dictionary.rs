@@ -38,6 +38,12 @@ impl<T: Pod> Dictionary<T> {
             *next += out.len();
             return rest.decode(out, self.width, plain);
         }
+        if self.in_turn.is_none()
+            && let Some(code) = codes.skip_if_repeated(out.len())
+        {
+            out.fill(*self.values.get(code as usize).ok_or_else(stray_code)?);
+            return Ok(());
+        }
         let codes = codes.take(out.len(), buffer)?;
         if let Some((_, rest, next)) = &mut self.in_turn {
             let strays = codes
@@ -59,8 +65,12 @@ impl<T: Pod> Dictionary<T> {
                 self.values.extend_from_slice(block);
             }
         }
-        gather(&self.values, codes, out).ok_or_else(|| Error::damaged("a code lies outside its dictionary"))
+        gather(&self.values, codes, out).ok_or_else(stray_code)
     }
+}
+
+fn stray_code() -> Error {
+    Error::damaged("a code lies outside its dictionary")
 }
 
 #[inline(never)]

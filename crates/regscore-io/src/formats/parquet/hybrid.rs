@@ -137,6 +137,12 @@ impl Codes {
         true
     }
 
+    /// Passes over the next `count` codes if the current run repeats one through them, and gives it.
+    pub fn skip_if_repeated(&mut self, count: usize) -> Option<u32> {
+        self.repeats = self.repeats.checked_sub(count).filter(|_| self.ahead.is_empty())?;
+        Some(self.repeated)
+    }
+
     /// The next `count` codes, in a buffer that is the same from call to call.
     pub fn take<'a>(&mut self, count: usize, buffer: &'a mut Vec<u32>) -> Result<&'a [u32]> {
         if buffer.len() < count + 16 {

@@ -210,21 +210,38 @@ impl KeyType {
             Self::Integer(IntegerType::U64) => {
                 convert(bytes, out, |stored| keys.of_integer(u64::from_le_bytes(stored).into()))
             }
-            Self::Primitive32(primitive, known) => convert(bytes, out, |stored| {
-                known.key(i32::from_le_bytes(stored).into(), keys, |bits| primitive.text(bits))
-            }),
-            Self::Primitive64(primitive, known) => convert(bytes, out, |stored| {
-                known.key(i64::from_le_bytes(stored), keys, |bits| primitive.text(bits))
-            }),
-            Self::Bytes => {
-                let mut rest = bytes;
-                for slot in out {
-                    let (length, after) = rest.split_first_chunk()?;
-                    let (text, after) = after.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-                    (*slot, rest) = (keys.of_stored_text(text), after);
-                }
-                Some(bytes.len() - rest.len())
+            Self::Primitive32(primitive, known) => convert(
+                bytes,
+                out,
+                #[inline(always)]
+                |stored| known.of_primitive(*primitive, i32::from_le_bytes(stored).into(), keys),
+            ),
+            Self::Primitive64(primitive, known) => {
+                convert(bytes, out, |stored| known.of_primitive(*primitive, i64::from_le_bytes(stored), keys))
             }
+            Self::Bytes => decode_texts(bytes, keys, out),
         }
     }
+}
+
+/// Each text comes after its length.
+fn decode_texts(bytes: &[u8], keys: &mut Keys, out: &mut [Key]) -> Option<usize> {
+    let mut rest = bytes;
+    for out in out.chunks_mut(64) {
+        // In a run of one value, the bytes are the same again from the second value on.
+        let stride = 4 + u32::from_le_bytes(*rest.first_chunk()?) as usize;
+        if let Some((run, after)) = rest.split_at_checked(stride * out.len())
+            && run[stride..] == run[..run.len() - stride]
+        {
+            out.fill(keys.of_stored_text(&run[4..stride]));
+            rest = after;
+            continue;
+        }
+        for slot in out {
+            let (length, after) = rest.split_first_chunk()?;
+            let (text, after) = after.split_at_checked(u32::from_le_bytes(*length) as usize)?;
+            (*slot, rest) = (keys.of_stored_text(text), after);
+        }
+    }
+    Some(bytes.len() - rest.len())
 }

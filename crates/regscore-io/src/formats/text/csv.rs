@@ -340,7 +340,11 @@ impl Cells<'_> {
 
     fn keys(&self, column: usize, keys: &mut Keys, out: &mut [Key]) -> BadCells {
         let mut bad = BadCells::new();
+        let integers = dispatch!(Level::new(), simd => self.opening_integers(simd, column, keys, out));
         for (row, (slot, field)) in out.iter_mut().zip(self.fields(column)).enumerate() {
+            if row < integers && *slot != Key::UNUSED {
+                continue;
+            }
             *slot = keys.of_cell(self.raw(field), |keys| {
                 let (key, fault) = self.key(field, keys);
                 let Some(error) = fault else { return Ok(key) };
@@ -349,6 +353,25 @@ impl Cells<'_> {
             });
         }
         bad
+    }
+
+    /// Reading an integer is quicker than looking it up. This does so until most cells have been something
+    /// else, marks those as [`Key::UNUSED`], and says how far it came.
+    #[inline(always)]
+    fn opening_integers<S: Simd>(&self, simd: S, column: usize, keys: &mut Keys, out: &mut [Key]) -> usize {
+        let mut others = 0;
+        for (row, (slot, field)) in out.iter_mut().zip(self.fields(column)).enumerate() {
+            let (start, raw) = (self.starts[field] as usize, self.raw(field));
+            let end = start + raw.strip_suffix(b"\r").unwrap_or(raw).len();
+            if let Some(value) = digits::plain_integer(simd, self.text, start..end) {
+                *slot = keys.of_integer(value.into());
+            } else if others > 8 + row / 2 {
+                return row;
+            } else {
+                (*slot, others) = (Key::UNUSED, others + 1);
+            }
+        }
+        out.len()
     }
 
     #[inline]

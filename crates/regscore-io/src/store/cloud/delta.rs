@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use delta_kernel::scan::state::ScanFile;
 use delta_kernel::schema::{DataType, StructType};
 use delta_kernel::table_features::ColumnMappingMode;
@@ -71,7 +70,7 @@ fn remote_file(cloud: &Arc<Cloud>, url: &Url, size: u64) -> Result<Object> {
     if place.is_link {
         return Err(Error::new("the table's log points to a file on a web server"));
     }
-    Ok(cloud.object(place, Found::Ranged(Version { size, tag: None, modified: None }, Bytes::new()), true))
+    Ok(cloud.object(place, Found::Ranged(Version { size, tag: None, modified: None }, Vec::new()), true))
 }
 
 fn list_table(

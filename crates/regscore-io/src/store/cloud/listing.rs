@@ -5,7 +5,6 @@ use std::io::Read;
 use std::path::Path;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use futures::{StreamExt, TryStreamExt};
 use object_store::ObjectMeta;
 
@@ -128,7 +127,7 @@ fn data_among(
 ) -> Result<Vec<Object>> {
     entries.sort_by(|a, b| a.location.as_ref().split('/').cmp(b.location.as_ref().split('/')));
     let object = |entry: &ObjectMeta| {
-        cloud.object(folder.at(entry.location.as_ref()), Found::Ranged(entry.into(), Bytes::new()), true)
+        cloud.object(folder.at(entry.location.as_ref()), Found::Ranged(entry.into(), Vec::new()), true)
     };
     let (mut wanted, mut tables, mut logs) = (Vec::new(), Vec::new(), Vec::new());
     for (index, entry) in entries.iter().enumerate() {

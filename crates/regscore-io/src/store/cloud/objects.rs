@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
 use futures::TryStreamExt;
-use object_store::{Error as StoreError, GetOptions, ObjectMeta};
+use object_store::{Error as StoreError, GetOptions, GetRange, ObjectMeta};
 
 use super::Cloud;
 use super::buckets::Place;
@@ -18,6 +18,8 @@ use crate::store::remote::{Pending, RemoteBytes};
 
 /// They come with the first answer, and are all of a small object.
 const OPENING_BYTES: u64 = 1 << 16;
+/// Those that are asked for beside them where a footer is expected, which saves a round trip if they hold it.
+const CLOSING_BYTES: u64 = 1 << 19;
 
 /// What tells one version of an object from the next.
 #[derive(Clone)]
@@ -29,7 +31,8 @@ pub(super) struct Version {
 }
 
 pub(super) enum Found {
-    Ranged(Version, Bytes),
+    /// With the bytes that have come already, each by where they start.
+    Ranged(Version, Vec<(u64, Bytes)>),
     Downloaded(std::fs::File, u64),
 }
 
@@ -54,9 +57,15 @@ impl Version {
 pub(super) async fn look_for(place: Place) -> Result<Option<Found>> {
     let path = place.path()?;
     let options = GetOptions { range: Some((0..OPENING_BYTES).into()), ..GetOptions::default() };
-    let failure = match place.store.get_opts(&path, options).await {
+    let (opening, closing) = futures::join!(place.store.get_opts(&path, options), closing_of(&place));
+    let failure = match opening {
         Ok(answer) => {
-            return Ok(Some(Found::Ranged((&answer.meta).into(), answer.bytes().await.map_err(explain)?)));
+            let version = Version::from(&answer.meta);
+            let mut known = vec![(0, answer.bytes().await.map_err(explain)?)];
+            known.extend(
+                closing.filter(|(meta, ..)| version.is_that_of(meta)).map(|(_, start, bytes)| (start, bytes)),
+            );
+            return Ok(Some(Found::Ranged(version, known)));
         }
         Err(StoreError::NotFound { .. }) => return Ok(None),
         Err(failure) => failure,
@@ -77,6 +86,16 @@ pub(super) async fn look_for(place: Place) -> Result<Option<Found>> {
         size += bytes.len() as u64;
     }
     Ok(Some(Found::Downloaded(file, size)))
+}
+
+/// Not every store gives a range from the end, and nothing is lost where this fails.
+async fn closing_of(place: &Place) -> Option<(ObjectMeta, u64, Bytes)> {
+    if !place.key.ends_with(".parquet") {
+        return None;
+    }
+    let options = GetOptions { range: Some(GetRange::Suffix(CLOSING_BYTES)), ..GetOptions::default() };
+    let answer = place.store.get_opts(&place.path().ok()?, options).await.ok()?;
+    Some((answer.meta.clone(), answer.range.start, answer.bytes().await.ok()?))
 }
 
 async fn fetch(place: Place, version: Version, range: Range<u64>) -> Result<Bytes> {
@@ -112,7 +131,7 @@ impl Cloud {
             Box::new(move || started.wait())
         };
         let bytes = RemoteBytes::new(Box::new(request), size);
-        let opening = Vec::from_iter((!opening.is_empty()).then(|| bytes.opens_with(opening)));
+        let opening = opening.into_iter().map(|(start, known)| bytes.has_at(start, known)).collect();
         Object::from_url(&url, Remote::Ranged(bytes.into(), Mutex::new(opening)), is_part)
     }
 }

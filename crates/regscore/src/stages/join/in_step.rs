@@ -20,10 +20,11 @@ pub(crate) trait LabelStream: Sync {
     fn fall_out_of_step(&self) -> Error;
 }
 
-/// Where a value comes in the order that ids must rise in: integers, then texts by length and bytes.
+/// Where a value comes in the order that ids must rise in: integers, times, then texts by length and bytes.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank<Text> {
     Integer(i64),
+    Time(i64),
     Short(usize, [u8; 8]),
     Long(usize, Text),
 }
@@ -122,6 +123,7 @@ fn rank(ids: &Keys, row: usize) -> Option<Rank<&[u8]>> {
     match ids.value(ids.rows[row]) {
         KeyValue::Null => None,
         KeyValue::Integer(value) => Some(Rank::Integer(value)),
+        KeyValue::Time(word) => Some(Rank::Time(word)),
         KeyValue::Short(bytes, length) => Some(Rank::Short(length, bytes)),
         KeyValue::Long(text) => Some(Rank::Long(text.len(), text)),
     }
@@ -130,6 +132,7 @@ fn rank(ids: &Keys, row: usize) -> Option<Rank<&[u8]>> {
 fn id_at(ids: &[&Keys], row: usize) -> Id {
     let owned = |rank: Rank<&[u8]>| match rank {
         Rank::Integer(value) => Rank::Integer(value),
+        Rank::Time(word) => Rank::Time(word),
         Rank::Short(length, bytes) => Rank::Short(length, bytes),
         Rank::Long(length, text) => Rank::Long(length, text.to_vec()),
     };

@@ -1,7 +1,9 @@
 //! Adds the labels' columns to the rows of one batch of predictions after another.
 
+use bytemuck::cast_slice;
 use regscore_core::prefetch;
 
+use super::directory::Directory;
 use super::ids::hash_column;
 use super::joined::Joined;
 use super::table::{LEAD, LabelTable};
@@ -37,18 +39,51 @@ impl<'p> Lookup<'p> {
         }
         self.labels.resize(rows.len, NO_LABEL);
         self.words.resize(rows.len * shape.words(), 0);
-        match shape.words() {
-            2 => self.fetch_likely(2),
-            3 => self.fetch_likely(3),
-            width => self.fetch_likely(width),
-        }
-        let unlabelled = self.confirm();
+        let unlabelled = match shape.words() {
+            2 => self.fetch(2),
+            3 => self.fetch(3),
+            width => self.fetch(width),
+        };
 
         self.joined.make_room(rows.len);
         self.joined.give(0..rows.len, &self.words, |row| table.texts_of(self.labels[row]));
         unlabelled.into_iter().for_each(|row| self.joined.give_none(row));
         self.joined.lend(program, rows);
         rows.labels = &self.labels;
+    }
+
+    /// Each row's label and its words. Gives the rows that have none.
+    #[inline(always)]
+    fn fetch(&mut self, width: usize) -> Vec<usize> {
+        if let Some(directory) = &self.table.directory {
+            return self.fetch_by_directory(directory, width);
+        }
+        self.fetch_likely(width);
+        self.confirm()
+    }
+
+    #[inline(always)]
+    fn fetch_by_directory(&mut self, directory: &Directory, width: usize) -> Vec<usize> {
+        let (pages, ids, labels) =
+            (&self.table.pages[..], cast_slice::<_, i64>(&self.ids), &mut self.labels[..]);
+        let (mut outs, mut unlabelled) = (self.words.chunks_exact_mut(width), Vec::new());
+        for ahead in 0..ids.len() + LEAD {
+            ids.get(ahead + LEAD).inspect(|&&later| directory.prefetch(later));
+            if let Some(&id) = ids.get(ahead) {
+                labels[ahead] = directory.guess(pages, width, id);
+            }
+            let Some(row) = ahead.checked_sub(LEAD) else { continue };
+            let out = outs.next().expect("there are words for each row");
+            if let Some((label, words)) = directory.find(pages, width, ids[row], labels[row]) {
+                labels[row] = label;
+                out.copy_from_slice(words);
+            } else {
+                labels[row] = NO_LABEL;
+                out.fill(0);
+                unlabelled.push(row);
+            }
+        }
+        unlabelled
     }
 
     /// Each row's first label with the right bits of the hash, and its words. A row's slot is asked for some

@@ -1,6 +1,7 @@
 //! Gives each prediction its label. Ids that only one side has are never dropped unasked: losing the
 //! hardest rows would improve every score.
 
+mod directory;
 mod ids;
 mod in_step;
 mod joined;

@@ -23,6 +23,8 @@ pub(crate) struct Page {
     pub(super) texts: Box<[Keys; 2]>,
     /// Each column of ids as it was read, once [`Self::hash_ids`] has replaced long texts in `words`.
     read_ids: Vec<Vec<Key>>,
+    /// Each row's hash, if that has had to be worked out from text.
+    hashes: Vec<u64>,
     /// The labels that the filters keep, unless that is all. The others need no prediction.
     pub(super) kept: Option<RowMask>,
     pub input: usize,
@@ -81,6 +83,7 @@ impl Page {
                 words,
                 texts,
                 read_ids: Vec::new(),
+                hashes: Vec::new(),
                 kept,
                 input: 0,
                 rows_before: rows_before + start as u64,
@@ -94,21 +97,28 @@ impl Page {
         })
     }
 
+    pub(super) fn has_long_ids(&self) -> bool {
+        !self.texts[0].long_texts().is_empty()
+    }
+
     /// Readies it for a table, in which ids are compared by their words alone.
     pub fn hash_ids(&mut self, shape: Shape) {
-        if self.texts[0].long_texts().is_empty() {
+        if !self.has_long_ids() {
             return;
         }
         self.read_ids = (0..shape.ids).map(|column| self.read_ids(shape, column)).collect();
-        let mut hashes = vec![0; self.rows(shape)];
+        self.hashes = vec![0; self.rows(shape)];
         for (column, ids) in self.read_ids.iter().enumerate() {
-            hash_column(ids, &self.texts[0], &mut hashes, |row, word| {
+            hash_column(ids, &self.texts[0], &mut self.hashes, |row, word| {
                 self.words[row * shape.words() + column] = word
             });
         }
     }
 
     pub(super) fn hashes(&self, shape: Shape) -> Vec<u64> {
+        if !self.hashes.is_empty() {
+            return self.hashes.clone();
+        }
         let mut hashes = vec![0; self.rows(shape)];
         (0..shape.ids).for_each(|column| {
             hash_column(&self.read_ids(shape, column), &self.texts[0], &mut hashes, |_, _| {})
@@ -121,7 +131,8 @@ impl Page {
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.words) + self.texts.iter().map(Keys::text_bytes).sum::<usize>()
+        let words = self.words.len() + self.hashes.len() + self.read_ids.iter().map(Vec::len).sum::<usize>();
+        size_of::<u64>() * words + self.texts.iter().map(Keys::text_bytes).sum::<usize>()
     }
 
     /// Those of its labels that are among these rows of its chunk.

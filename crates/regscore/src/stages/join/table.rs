@@ -9,6 +9,7 @@ use regscore_core::{Opt, say};
 
 use regscore_io::{Error, Input, Keys, Result};
 
+use super::directory::Directory;
 use super::matched::Matched;
 use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape};
 use crate::exec::{Workers, lock};
@@ -19,8 +20,9 @@ pub(super) const LEAD: usize = 24;
 
 pub(crate) struct LabelTable {
     pub(super) shape: Shape,
-    pages: Vec<Page>,
-    /// Open-addressed. 0 is vacant; else a label's number plus one, under a few bits of its hash.
+    pub(super) pages: Vec<Page>,
+    pub(super) directory: Option<Directory>,
+    /// Empty if there is a directory. Open-addressed: 0 is vacant; else a label's number plus one, under a few bits of its hash.
     slots: Vec<AtomicU32>,
     number_mask: u32,
     /// By model. Each is a thread's while it reads a chunk; bits that threads shared would bounce between them.
@@ -31,13 +33,18 @@ impl LabelTable {
     /// An error if two labels have one id.
     pub fn new(inputs: &[Input], shape: Shape, pages: Vec<Page>, workers: &Workers) -> Result<Self> {
         let rows = pages.iter().map(|page| page.rows(shape)).sum::<usize>();
+        let directory = Directory::new(&pages, shape, workers)?;
         let table = Self {
             shape,
-            slots: bytemuck::zeroed_vec(2 * rows + 1),
+            slots: bytemuck::zeroed_vec(if directory.is_some() { 0 } else { 2 * rows + 1 }),
+            directory,
             number_mask: ((pages.len() * PAGE_ROWS + 1).next_power_of_two() - 1) as u32,
             matched: Mutex::default(),
             pages,
         };
+        if table.directory.is_some() {
+            return Ok(table);
+        }
         // The earliest, so that the message does not depend on which thread came first.
         let repeated = AtomicU32::new(u32::MAX);
         workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, true, &repeated))?;
