@@ -5,8 +5,6 @@ use polars::prelude::*;
 use regscore::{Evaluation, Input, Report};
 use regscore_benches::Sample;
 
-const ROWS: usize = 10_000_000;
-
 fn by_regscore(input: Input) -> Report {
     Evaluation::new().input(input).run().expect("the sample is whole").report
 }
@@ -20,10 +18,15 @@ fn by_polars(frame: &DataFrame) -> PolarsResult<[Option<f64>; 4]> {
 }
 
 fn compare(criterion: &mut Criterion) {
-    let Sample { actual, predicted, .. } = Sample::new(ROWS, 1);
+    compare_on(1000, criterion);
+    compare_on(10_000_000, criterion);
+}
+
+fn compare_on(rows: usize, criterion: &mut Criterion) {
+    let Sample { actual, predicted, .. } = Sample::new(rows, 1);
     let frame = df!("y_true" => actual, "y_pred" => predicted).expect("the columns are of one length");
-    let mut group = criterion.benchmark_group("frame");
-    group.throughput(Throughput::Elements(ROWS as u64)).sample_size(20);
+    let mut group = criterion.benchmark_group(format!("frame of {rows}"));
+    group.throughput(Throughput::Elements(rows as u64)).sample_size(20);
     group.bench_function("regscore", |bencher| {
         bencher.iter(|| by_regscore(regscore::polars::input("frame", &frame)))
     });

@@ -126,7 +126,7 @@ def main() -> None:
     predicted = actual + generator.normal(0, 20, rows)
     print("| Job | Peer | regscore, ms | Peer, ms | Speed-up |\n|---|---|---|---|---|")
 
-    for count, turns in [(rows, rounds), (100, 100 * rounds)]:
+    for count, turns in [(rows, rounds), (1000, 100 * rounds)]:
         columns = actual[:count], predicted[:count]
         peer: Runner = partial(with_scikit_learn, *columns)
         race(
@@ -149,6 +149,10 @@ def main() -> None:
         for engine in ["in-memory", "streaming"]
     }
     race(f"`evaluate`, a frame of {rows:,} rows", partial(with_evaluate, frame), queries, rounds)
+
+    few = frame.head(1000)
+    peers: dict[str, Runner] = {"Polars in-memory, the same metrics": partial(with_polars, few, "in-memory")}
+    race("`evaluate`, a frame of 1,000 rows", partial(with_evaluate, few), peers, 100 * rounds)
 
     with tempfile.TemporaryDirectory() as folder:
         writers: list[tuple[str, Callable[[Path], object]]] = [
