@@ -22,7 +22,9 @@ PASS = re.compile(r"a pass took ([\d.]+)(\w+), and held a lock for ([\d.]+)(\w+)
 def measure(argv: list[str]) -> tuple[float, float, float]:
     """Milliseconds in all, outside the passes, and under a lock."""
     start = time.perf_counter()
-    run = subprocess.run([*argv, "-v", "-j", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    run = subprocess.run(
+        [*argv, "-v", "-j", "1"], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True
+    )
     whole = 1000 * (time.perf_counter() - start)
     passes = PASS.findall(run.stderr.decode())
     shared, locked = (sum(float(one[at]) * MILLISECONDS[one[at + 1]] for one in passes) for at in (0, 2))
@@ -46,7 +48,9 @@ def main() -> None:
         whole, outside, locked = map(statistics.median, zip(*(measure(argv) for _ in range(7)), strict=True))
         serial = (outside + locked) / whole
         speed_up = 1 / (serial + (1 - serial) / CORES)
-        print(f"| {name} | {whole:.0f} | {outside:.1f} | {locked / whole:.2%} | {speed_up:.0f}× |", flush=True)
+        print(
+            f"| {name} | {whole:.0f} | {outside:.1f} | {locked / whole:.2%} | {speed_up:.0f}× |", flush=True
+        )
 
 
 if __name__ == "__main__":
