@@ -11,7 +11,7 @@ use super::task::{Boundary, Chunks, OpenInput, Reader, Task, Turn, Work};
 /// A file this small is one task, and is opened by the thread that reads it, so that opening many is not serial.
 const SMALL_FILE_BYTES: u64 = 1 << 22;
 /// The most that is fetched ahead for tasks that no thread has yet, and how many tasks that may be.
-const AHEAD_BYTES: u64 = 48 << 20;
+const AHEAD_BYTES: u64 = 64 << 20;
 const AHEAD_TASKS: usize = 16;
 /// Likewise for the openings of remote inputs.
 const PREPARED_BYTES: u64 = 32 << 20;

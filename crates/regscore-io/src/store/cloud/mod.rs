@@ -24,7 +24,8 @@ pub(super) use listing::list;
 use super::Access;
 use crate::error::{Error, Result};
 
-const MOST_REQUESTS: usize = 64;
+/// Each connection has buffers of its own, so more requests than the cores can take in only cost memory.
+const REQUESTS_A_THREAD: usize = 16;
 const MOST_THREADS: usize = 8;
 
 /// One run's. The threads end with it, so it works after `fork`.
@@ -55,7 +56,7 @@ impl Cloud {
             Ok(Arc::new(Self {
                 handle: runtime.handle().clone(),
                 runtime: Some(runtime),
-                requests: Arc::new(Semaphore::new(MOST_REQUESTS)),
+                requests: Arc::new(Semaphore::new(REQUESTS_A_THREAD * threads.max(2))),
                 interrupt: access.interrupt.clone(),
                 is_unsigned: access.is_unsigned,
                 buckets: Mutex::default(),
