@@ -4,14 +4,13 @@ It runs on one thread, so that elapsed time is processor time. `-v` says how lon
 share took, and how long it held a lock. All other time is serial: starting, planning and reporting.
 """
 
-import argparse
 import re
 import statistics
 import subprocess
 import time
-from pathlib import Path
 
 from compare import command
+from options import usual_parser
 from workloads import WORKLOADS
 
 CORES = 64
@@ -32,12 +31,9 @@ def measure(argv: list[str]) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = usual_parser(__doc__)
     parser.add_argument("workloads", nargs="+", metavar="WORKLOAD", help=", ".join(WORKLOADS))
-    parser.add_argument("--binary", type=Path, default=Path("target/release/regscore"))
-    parser.add_argument("--data", type=Path, default=Path("target/peers/data"))
-    parser.add_argument("--rows", type=int, default=50_000_000)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.set_defaults(rows=50_000_000, seed=1, runs=7)
     args = parser.parse_args()
 
     print(f"| Workload | One thread, ms | Outside the scan, ms | Under a lock | Most on {CORES} cores |")
@@ -45,7 +41,8 @@ def main() -> None:
     for name in args.workloads:
         load = WORKLOADS[name]
         argv = command(args.binary, load, load.prepare(args.data.resolve() / name, args.rows, args.seed))
-        whole, outside, locked = map(statistics.median, zip(*(measure(argv) for _ in range(7)), strict=True))
+        runs = [measure(argv) for _ in range(args.runs)]
+        whole, outside, locked = map(statistics.median, zip(*runs, strict=True))
         serial = (outside + locked) / whole
         speed_up = 1 / (serial + (1 - serial) / CORES)
         print(

@@ -59,6 +59,7 @@ impl Measurement {
     pub fn in_segment(&self, segment: &Segment) -> Value {
         match self.recipe {
             Recipe::Default { formula, features } => {
+                // Taken apart and rebuilt, since copying the result whole stalls on the stores that just made it.
                 Ok(formula(segment.moments(), features).ok_or(Undefined::NotKept)??)
             }
             Recipe::Optional(formula) => segment.sums().value(segment.index as usize, formula),

@@ -216,9 +216,12 @@ impl KeyType {
                 #[inline(always)]
                 |stored| known.of_primitive(*primitive, i32::from_le_bytes(stored).into(), keys),
             ),
-            Self::Primitive64(primitive, known) => {
-                convert(bytes, out, |stored| known.of_primitive(*primitive, i64::from_le_bytes(stored), keys))
-            }
+            Self::Primitive64(primitive, known) => convert(
+                bytes,
+                out,
+                #[inline(always)]
+                |stored| known.of_primitive(*primitive, i64::from_le_bytes(stored), keys),
+            ),
             Self::Bytes => decode_texts(bytes, keys, out),
         }
     }
