@@ -9,10 +9,10 @@ use arrow_array::{
 use arrow_schema::{DataType, IntervalUnit};
 use regscore_core::wording::counted;
 
-use crate::values::{OPENING_ROWS, Primitive, bytes_as_text, duration_text, respell_text, respell_untyped};
-
-/// Bytes of this fixed width are written as a UUID, which is what writers keep in them.
-const UUID_BYTES: i32 = 16;
+use crate::values::{
+    OPENING_ROWS, Primitive, UUID_BYTES, bytes_as_text, duration_text, respell_text, respell_untyped,
+    uuid_text,
+};
 
 /// `None` for null, and for an array that holds neither text nor plain bytes.
 #[inline]
@@ -25,7 +25,9 @@ pub(super) fn bytes_at(array: &dyn Array, row: usize) -> Option<&[u8]> {
         DataType::Binary => array.as_binary::<i32>().value(row),
         DataType::LargeBinary => array.as_binary::<i64>().value(row),
         DataType::BinaryView => array.as_binary_view().value(row),
-        DataType::FixedSizeBinary(width) if *width != UUID_BYTES => array.as_fixed_size_binary().value(row),
+        DataType::FixedSizeBinary(width) if *width != UUID_BYTES as i32 => {
+            array.as_fixed_size_binary().value(row)
+        }
         _ => return None,
     })
 }
@@ -109,7 +111,9 @@ pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
                 values.map(|(field, column)| format!("{}: {}", field.name(), or_null(column, row))).collect();
             format!("{{{}}}", values.join(", "))
         }
-        FixedSizeBinary(UUID_BYTES) => uuid_text(array.as_fixed_size_binary().value(row)),
+        FixedSizeBinary(_) if let Ok(uuid) = array.as_fixed_size_binary().value(row).try_into() => {
+            bytes_as_text(&uuid_text(uuid)).into_owned()
+        }
         Utf8 | LargeUtf8 | Utf8View | Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => {
             let bytes = bytes_at(array, row)?;
             respell_text(bytes).unwrap_or_else(|| bytes_as_text(bytes).into_owned())
@@ -119,17 +123,6 @@ pub(crate) fn cell_text(array: &dyn Array, row: usize) -> Option<String> {
             _ => unreachable!("these types are integers"),
         },
     })
-}
-
-fn uuid_text(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(36);
-    for (place, byte) in bytes.iter().enumerate() {
-        if matches!(place, 4 | 6 | 8 | 10) {
-            text.push('-');
-        }
-        text.extend([byte >> 4, byte & 15].map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])));
-    }
-    text
 }
 
 /// The ticks of a date, a time or a duration.

@@ -6,7 +6,7 @@ use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
 
 use super::cells::{bytes_at, cell_text};
-use crate::values::{Key, Keys, Primitive, RememberedKeys};
+use crate::values::{Key, Keys, Primitive, RememberedKeys, UUID_BYTES};
 
 /// Remembers, through one chunk, the keys that were slow to make.
 #[derive(Default)]
@@ -24,9 +24,9 @@ impl KeyDecoder {
             DataType::Utf8 => texts(array.as_string::<i32>().iter(), keys, out),
             DataType::LargeUtf8 => texts(array.as_string::<i64>().iter(), keys, out),
             DataType::Utf8View => texts(array.as_string_view().iter(), keys, out),
-            DataType::FixedSizeBinary(_) => {
-                for (row, (slot, bytes)) in out.iter_mut().zip(array.as_fixed_size_binary()).enumerate() {
-                    *slot = bytes.map_or(Key::NULL, |bytes| keys.of_cell(bytes, |keys| Ok(key_at(array, row, keys))));
+            &DataType::FixedSizeBinary(width) if width == UUID_BYTES as i32 => {
+                for (slot, bytes) in out.iter_mut().zip(array.as_fixed_size_binary()) {
+                    *slot = bytes.and_then(<[u8]>::as_array).map_or(Key::NULL, |bytes| keys.of_uuid(bytes));
                 }
             }
             DataType::Boolean => {
@@ -63,22 +63,31 @@ impl KeyDecoder {
     }
 
     fn format(&mut self, array: &dyn Array, keys: &mut Keys, out: &mut [Key]) {
-        let (data, primitive) = (array.to_data(), Primitive::of(array.data_type()));
-        let mut key = |row: usize, bits: i64| match primitive {
-            _ if data.is_null(row) => Key::NULL,
-            Some(primitive) => self.formatted.of_primitive(primitive, bits, keys),
-            None => self.formatted.key(bits, keys, |_| cell_text(array, row)),
-        };
-        let slots = out.iter_mut().enumerate();
+        let data = array.to_data();
         match array.data_type().primitive_width() {
-            Some(4) => slots
-                .zip(data.buffer::<i32>(0))
-                .for_each(|((row, slot), &bits)| *slot = key(row, bits.into())),
+            Some(4) => self.format_bits(array, data.buffer::<i32>(0), keys, out),
             // The two halves of an interval of days and milliseconds are aligned only as halves.
             Some(8) if !matches!(array.data_type(), DataType::Interval(_)) => {
-                slots.zip(data.buffer::<i64>(0)).for_each(|((row, slot), &bits)| *slot = key(row, bits))
+                self.format_bits(array, data.buffer::<i64>(0), keys, out)
             }
-            _ => slots.for_each(|(row, slot)| *slot = key_at(array, row, keys)),
+            _ => out.iter_mut().enumerate().for_each(|(row, slot)| *slot = key_at(array, row, keys)),
+        }
+    }
+
+    fn format_bits(
+        &mut self,
+        array: &dyn Array,
+        bits: &[impl Copy + Into<i64>],
+        keys: &mut Keys,
+        out: &mut [Key],
+    ) {
+        let (nulls, primitive) = (array.nulls(), Primitive::of(array.data_type()));
+        for (row, (slot, &bits)) in out.iter_mut().zip(bits).enumerate() {
+            *slot = match primitive {
+                _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => Key::NULL,
+                Some(primitive) => self.formatted.of_primitive(primitive, bits.into(), keys),
+                None => self.formatted.key(bits.into(), keys, |_| cell_text(array, row)),
+            };
         }
     }
 }

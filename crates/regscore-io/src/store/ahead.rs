@@ -61,8 +61,11 @@ impl FileBytes {
             Self::Remote { bytes, .. } => {
                 fetches.extend(ranges.into_iter().flat_map(|range| bytes.cover(range, 0)))
             }
-            // Where nearly all is wanted, the system's own reading ahead costs less.
-            _ if bytes >= among - among / 16 => return Lease::default(),
+            // Where most is wanted, it is quicker to read all than to ask for each range.
+            _ if bytes >= among - among / 4 => {
+                self.start_sweep();
+                return Lease::default();
+            }
             _ => on_disk = Some((self.clone(), ranges)),
         }
         Lease(Some(Arc::new(Leased { bytes, _fetches: fetches, on_disk, started: Once::new() })))
@@ -97,11 +100,10 @@ impl FileBytes {
     fn advise(&self, _: Range<u64>) {}
 }
 
-/// Runs ahead of a reader that goes through a range of a remote file in order. It starts short, since
-/// the reader may want only the opening.
+/// Runs ahead of a reader that goes through a range of a remote file in order.
 pub(crate) struct Window {
     file: Arc<FileBytes>,
-    start: u64,
+    least_ahead: u64,
     unleased: Range<u64>,
     /// Each with its end.
     leases: VecDeque<(u64, Lease)>,
@@ -109,12 +111,17 @@ pub(crate) struct Window {
 
 impl Window {
     pub fn new(file: &Arc<FileBytes>, range: Range<u64>) -> Self {
-        Self { file: file.clone(), start: range.start, unleased: range, leases: VecDeque::new() }
+        Self { file: file.clone(), least_ahead: WINDOW_BYTES, unleased: range, leases: VecDeque::new() }
+    }
+
+    /// Over the whole file. It starts short, since the reader may want only the opening.
+    pub fn growing(file: &Arc<FileBytes>) -> Self {
+        Self { least_ahead: 1 << 19, ..Self::new(file, 0..file.len()) }
     }
 
     /// The reader has come this far.
     pub fn reach(&mut self, place: u64) {
-        let ahead = place.saturating_sub(self.start).saturating_mul(8).clamp(1 << 19, WINDOW_BYTES);
+        let ahead = place.saturating_mul(8).clamp(self.least_ahead, WINDOW_BYTES);
         while self.file.is_remote()
             && self.unleased.start < self.unleased.end.min(place.saturating_add(ahead))
         {

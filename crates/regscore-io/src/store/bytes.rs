@@ -2,21 +2,20 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use bytes::Bytes;
 use rustix::buffer::spare_capacity;
 use rustix::io::{pread, retry_on_intr};
 
 use super::ahead::Window;
-use super::mapping::{Mapped, Mapping};
+use super::mapping::{Mapped, Mapping, REGION};
 use super::remote::{Fetch, RemoteBytes};
+use super::sweep::Sweep;
 use crate::error::{Error, Result};
 
 /// A file this small is read whole, in one call.
 pub(super) const SMALL_FILE: u64 = 1 << 19;
-/// The most that the system maps on one touch, so the unit in which pages are released.
-const REGION: usize = 1 << 21;
 
 pub(crate) enum FileBytes {
     Memory(Bytes),
@@ -24,6 +23,7 @@ pub(crate) enum FileBytes {
         file: File,
         length: u64,
         mapped: Option<Mapped>,
+        sweep: OnceLock<Option<Sweep>>,
     },
     /// `_opening` holds its first and last bytes.
     Remote {
@@ -37,7 +37,7 @@ impl FileBytes {
     pub fn new(file: File, length: u64, name: &str, mapping: Option<Mapping>) -> Result<Arc<Self>> {
         let mapped =
             mapping.filter(|_| length > SMALL_FILE).and_then(|mapping| mapping.map(&file, name).ok());
-        let bytes = Self::Disk { file, length, mapped };
+        let bytes = Self::Disk { file, length, mapped, sweep: OnceLock::new() };
         Ok(Arc::new(if length <= SMALL_FILE { Self::Memory(bytes.copy(0..length)?) } else { bytes }))
     }
 
@@ -53,12 +53,26 @@ impl FileBytes {
         matches!(self, Self::Remote { .. })
     }
 
-    /// Without touching a mapping: for headers and footers, and for what outlives a chunk.
+    /// Call where nearly all of the file will be read.
+    pub fn start_sweep(&self) {
+        if let Self::Disk { mapped: Some(mapped), sweep, .. } = self {
+            sweep.get_or_init(|| Sweep::start(mapped));
+        }
+    }
+
+    fn sweep(&self) -> Option<&Sweep> {
+        if let Self::Disk { sweep, .. } = self { sweep.get()?.as_ref() } else { None }
+    }
+
+    /// With nothing left mapped: for headers and footers, and for what outlives a chunk.
     pub fn copy(&self, range: Range<u64>) -> Result<Bytes> {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(within(&range, bytes.len() as u64)?)),
             Self::Remote { bytes, recent, .. } => {
                 within(&range, bytes.length).and_then(|_| bytes.read(range, recent))
+            }
+            Self::Disk { length, .. } if let Some(sweep) = self.sweep() => {
+                sweep.copy(within(&range, *length)?).ok_or_else(|| Error::damaged("it ends early"))
             }
             Self::Disk { file, length, .. } => {
                 // Into spare capacity: clearing a buffer first would cost half as much as filling it.
@@ -117,13 +131,27 @@ impl BulkReader {
 
     pub fn read(&mut self, range: Range<u64>) -> Result<Bytes> {
         let Some((_, bytes)) = &self.mapped else { return self.file.copy(range) };
-        let range = within(&range, bytes.len() as u64)?;
-        let regions = range.start / REGION..range.end.div_ceil(REGION);
+        let read = bytes.slice(within(&range, bytes.len() as u64)?);
+        self.file.sweep().inspect(|sweep| sweep.reach(range.start));
+        self.will_release(range);
+        Ok(read)
+    }
+
+    /// Also for bytes that another reader has handed out, and that this thread touches.
+    pub fn will_release(&mut self, range: Range<u64>) {
+        let regions = range.start as usize / REGION..(range.end as usize).div_ceil(REGION);
         match self.touched.iter_mut().find(|known| known.start <= regions.end && regions.start <= known.end) {
             Some(known) => *known = known.start.min(regions.start)..known.end.max(regions.end),
             None => self.touched.push(regions),
         }
-        Ok(bytes.slice(range))
+    }
+
+    /// As [`FileBytes::copy_some`], for a header whose body is read next.
+    pub fn read_some(&mut self, start: u64, most: usize) -> Result<Bytes> {
+        match self.mapped {
+            Some(_) => self.read(start..self.file.len().min(start.saturating_add(most as u64))),
+            None => self.file.copy_some(start, most),
+        }
     }
 
     /// Call when nothing read so far is still in use. Reading goes on in the last region of each run.
@@ -164,7 +192,7 @@ pub(crate) struct Forwards {
 
 impl FileBytes {
     pub fn forwards(self: &Arc<Self>) -> Forwards {
-        Forwards { window: Some(Window::new(self, 0..self.len())), ..self.forwards_from(0, Bytes::new()) }
+        Forwards { window: Some(Window::growing(self)), ..self.forwards_from(0, Bytes::new()) }
     }
 
     /// `buffered` holds the bytes at `start`, if some have been read already.

@@ -12,6 +12,7 @@ mod mapping;
 mod object;
 mod remote;
 mod stream;
+mod sweep;
 mod table_file;
 mod tables;
 

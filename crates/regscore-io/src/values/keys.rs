@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::remembered::{Cell, RememberedCells};
 use super::spelling::{respell_text, respell_untyped};
-use super::text::bytes_as_text;
+use super::text::{UUID_BYTES, bytes_as_text, uuid_text};
 use super::time_keys;
 
 pub const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -147,7 +147,7 @@ impl Keys {
     /// that it gives as an error is used, and not remembered.
     #[inline(always)]
     pub(crate) fn of_cell(&mut self, stored: &[u8], make: impl FnOnce(&mut Self) -> Result<Key, Key>) -> Key {
-        let cell = if self.seldom_repeats { None } else { Cell::of(stored) };
+        let cell = if self.seldom_repeats || self.remembered.rests() { None } else { Cell::of(stored) };
         if let Some(key) = cell.and_then(|cell| self.remembered.find(&cell)) {
             return key;
         }
@@ -166,6 +166,11 @@ impl Keys {
         } else {
             self.of_cell(text, |keys| Ok(keys.of_text(text)))
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_uuid(&mut self, bytes: &[u8; UUID_BYTES]) -> Key {
+        self.of_cell(bytes, |keys| Ok(keys.of_long_text(&uuid_text(bytes))))
     }
 
     /// Takes over the memory of a column that is done with. From an earlier chunk of the same column it
@@ -271,9 +276,11 @@ impl Keys {
         &self.texts
     }
 
-    /// For a column that is kept, and gains no more texts.
-    pub fn shrink(&mut self) {
-        self.texts.bytes.shrink_to_fit();
+    /// Makes just enough room to [`Self::adopt`] these keys.
+    pub fn reserve_for(&mut self, keys: &[Key], other: &Keys) {
+        let numbers = keys.iter().filter_map(|key| key.long_text());
+        self.texts.bytes.reserve_exact(numbers.map(|number| other.texts.get(number).len()).sum());
+        self.texts.ends.reserve_exact(keys.len());
     }
 
     /// About how much memory the long texts take.

@@ -25,8 +25,8 @@ pub use reading::{Kind, Meaning};
 pub(crate) use reading::{Missing, Reading};
 pub use remembered::RememberedKeys;
 pub use spelling::{respell_saved, respell_text, respell_untyped};
-pub use text::bytes_as_text;
-pub use text::excerpt;
+pub(crate) use text::{UUID_BYTES, uuid_text};
+pub use text::{bytes_as_text, excerpt};
 pub use times::{DayOrder, MICROS_A_DAY, Time, date_of_day};
 
 /// The rows that stand for an input while its columns are chosen.

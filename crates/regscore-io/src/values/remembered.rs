@@ -11,6 +11,8 @@ pub(super) struct RememberedCells {
     /// Each has the places in `known` of the last two cells that hashed to it.
     slots: Vec<[u16; 2]>,
     known: Vec<(Cell, Key)>,
+    /// The cells that have come since `known` was emptied. Below zero, how many more go by unremembered.
+    cells: isize,
 }
 
 /// Up to 48 bytes, in loads that may overlap, and then their count. It compares with no loop or call.
@@ -69,6 +71,13 @@ impl RememberedCells {
     /// More would not stay in a processor's own cache.
     pub const MOST: usize = 1 << 13;
 
+    /// Whether to make the next cell's key without asking here, since lately most were new.
+    #[inline(always)]
+    pub fn rests(&mut self) -> bool {
+        self.cells += 1;
+        self.cells < 0
+    }
+
     #[inline(always)]
     pub fn find(&self, cell: &Cell) -> Option<Key> {
         let places = self.slots.get(cell.hash() as usize & self.slots.len().wrapping_sub(1))?;
@@ -82,6 +91,7 @@ impl RememberedCells {
     pub fn add(&mut self, cell: Cell, key: Key) {
         if self.known.len() == Self::MOST {
             self.known.clear();
+            self.cells = if self.cells < 2 * Self::MOST as isize { -32 * Self::MOST as isize } else { 0 };
         }
         self.known.push((cell, key));
         let mut unplaced = self.known.len() - 1;
@@ -111,36 +121,48 @@ impl RememberedKeys {
 
     #[inline(always)]
     pub(crate) fn of_primitive(&mut self, primitive: Primitive, bits: i64, keys: &mut Keys) -> Key {
-        primitive.key(bits).unwrap_or_else(|| self.key(bits, keys, |bits| primitive.text(bits)))
+        // Whether a float is whole can't be predicted, so all are looked for first.
+        let is_float = matches!(primitive, Primitive::Float32 | Primitive::Float64);
+        if !is_float && let Some(key) = primitive.key(bits) {
+            return key;
+        }
+        self.recent_or(bits, |remembered| {
+            primitive
+                .key(bits)
+                .unwrap_or_else(|| remembered.known_or(bits, keys, |bits| primitive.text(bits)))
+        })
     }
 
     /// `text` is called only for bits that are new.
     #[inline(always)]
     pub fn key(&mut self, bits: i64, keys: &mut Keys, text: impl FnOnce(i64) -> Option<String>) -> Key {
+        self.recent_or(bits, |remembered| remembered.known_or(bits, keys, text))
+    }
+
+    #[inline(always)]
+    fn recent_or(&mut self, bits: i64, make: impl FnOnce(&mut Self) -> Key) -> Key {
         // The high half is folded in, since a float of a small integer has nothing in the low one.
         let slot = ((bits as u64 ^ bits as u64 >> 32).wrapping_mul(GOLDEN_RATIO) >> (64 - Self::RECENT_BITS))
             as usize;
         match self.recent.get(slot) {
             Some(&(recent, key)) if recent == bits && key != Key::UNUSED => key,
-            _ => self.look_further(bits, slot, keys, text),
+            _ => self.replace_recent(slot, bits, make),
         }
     }
 
     #[inline(never)]
-    fn look_further(
-        &mut self,
-        bits: i64,
-        slot: usize,
-        keys: &mut Keys,
-        text: impl FnOnce(i64) -> Option<String>,
-    ) -> Key {
-        let key = match self.known.find(scramble(bits as u64), |known| known.0 == bits) {
-            Some(known) => known.1,
-            None => self.add(bits, text(bits), keys),
-        };
+    fn replace_recent(&mut self, slot: usize, bits: i64, make: impl FnOnce(&mut Self) -> Key) -> Key {
+        let key = make(self);
         self.recent.resize(1 << Self::RECENT_BITS, (0, Key::UNUSED));
         self.recent[slot] = (bits, key);
         key
+    }
+
+    fn known_or(&mut self, bits: i64, keys: &mut Keys, text: impl FnOnce(i64) -> Option<String>) -> Key {
+        match self.known.find(scramble(bits as u64), |known| known.0 == bits) {
+            Some(known) => known.1,
+            None => self.add(bits, text(bits), keys),
+        }
     }
 
     fn add(&mut self, bits: i64, text: Option<String>, keys: &mut Keys) -> Key {

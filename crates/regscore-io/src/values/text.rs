@@ -17,3 +17,17 @@ pub fn excerpt(text: &[u8]) -> String {
         start.into_owned()
     }
 }
+
+/// Bytes of this fixed width are written as a UUID, which is what writers keep in them.
+pub(crate) const UUID_BYTES: usize = 16;
+
+#[inline]
+pub(crate) fn uuid_text(bytes: &[u8; UUID_BYTES]) -> [u8; 36] {
+    const PLACES: [usize; UUID_BYTES] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
+    let mut text = [b'-'; 36];
+    for (byte, place) in bytes.iter().zip(PLACES) {
+        text[place..place + 2]
+            .copy_from_slice(&[byte >> 4, byte & 15].map(|digit| b"0123456789abcdef"[usize::from(digit)]));
+    }
+    text
+}

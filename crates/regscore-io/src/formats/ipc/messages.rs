@@ -15,6 +15,7 @@ use crate::error::{Error, Result};
 use crate::store::{FileBytes, Lease, Opened, Stream};
 
 const LEASED_HEADERS: usize = 32;
+const MOST_HEADER_BYTES: u32 = 1 << 26;
 
 pub(super) struct IpcMessage {
     header: MessageBuffer,
@@ -94,7 +95,13 @@ impl ByteSource {
 
     /// `None` at the end marker.
     fn message(&mut self) -> Result<Option<IpcMessage>> {
-        const MOST_HEADER_BYTES: u32 = 1 << 26;
+        let Some((header, header_bytes)) = self.header()? else { return Ok(None) };
+        let (file, body) = self.pass(header.as_ref().bodyLength() as u64)?;
+        Ok(Some(IpcMessage { header, header_bytes, file, body }))
+    }
+
+    /// With the bytes that it takes.
+    fn header(&mut self) -> Result<Option<(MessageBuffer, u64)>> {
         // Files from before Arrow 0.15 have no continuation marker.
         let length = match self.take_length()? {
             u32::MAX => self.take_length()?,
@@ -109,8 +116,7 @@ impl ByteSource {
         let header = self.take(length.into())?;
         let header = MessageBuffer::try_new(header.clone().into())
             .or_else(|error| MessageBuffer::try_new(realigned(&header).ok_or(error)?.into()))?;
-        let (file, body) = self.pass(header.as_ref().bodyLength() as u64)?;
-        Ok(Some(IpcMessage { header, header_bytes: u64::from(length) + 8, file, body }))
+        Ok(Some((header, u64::from(length) + 8)))
     }
 
     fn is_at_end(&mut self) -> Result<bool> {
@@ -159,16 +165,11 @@ impl Messages {
     }
 
     pub fn next(&mut self) -> Result<Option<IpcMessage>> {
-        if let (Some((_, headers)), ByteSource::File(file, offset)) = (&mut self.footer, &mut self.input) {
+        if let (Some((_, headers)), ByteSource::File(file, _)) = (&mut self.footer, &self.input) {
             let unleased = headers.as_slice().iter().take(LEASED_HEADERS).skip(self.leases.len());
             self.leases.extend(unleased.map(|header| file.lease_if_remote(header.clone())));
             let (Some(header), _lease) = (headers.next(), self.leases.pop_front()) else { return Ok(None) };
-            *offset = header.start;
-            // With a wrong length of header, other bytes would be read as the values.
-            return match self.input.message()? {
-                Some(message) if message.body.start == header.end => Ok(Some(message)),
-                _ => Err(Error::damaged("its footer lists a batch that is not there")),
-            };
+            return listed_message(file, header).map(Some);
         }
         if self.ended {
             return Ok(None);
@@ -181,6 +182,20 @@ impl Messages {
         }
         Ok(message)
     }
+}
+
+/// The message whose header a footer says is here, in one read.
+fn listed_message(file: &Arc<FileBytes>, place: Range<u64>) -> Result<IpcMessage> {
+    let missing = || Error::damaged("its footer lists a batch that is not there");
+    let end = place.end.min(place.start.saturating_add(MOST_HEADER_BYTES.into()));
+    let mut bytes = ByteSource::File(Arc::new(FileBytes::Memory(file.copy(place.start..end)?)), 0);
+    let (header, header_bytes) = bytes.header()?.ok_or_else(missing)?;
+    // With a wrong length of header, other bytes would be read as the values.
+    if end < place.end || !bytes.is_at_end()? {
+        return Err(missing());
+    }
+    let (file, body) = ByteSource::File(file.clone(), end).pass(header.as_ref().bodyLength() as u64)?;
+    Ok(IpcMessage { header, header_bytes, file, body })
 }
 
 /// Polars 1.0 to 1.30 wrote a batch's list of counts of view buffers off its alignment, which the

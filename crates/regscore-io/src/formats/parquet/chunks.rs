@@ -1,14 +1,19 @@
 //! Cuts a file into chunks of about one size, however its writer cut it: small row groups are
-//! joined, and a large one is split between pages.
+//! joined, and a large one is split.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::column::PageSpan;
 use super::file::ParquetFile;
-use super::pages::{PageSpan, PageWalker, miscounted};
+use super::pages::{PagePlace, PageWalker, miscounted};
 use super::sieves::rule_out;
 use crate::error::Result;
 use crate::layout::Layout;
+use crate::options::ReadOptions;
+
+/// Each piece of a page has to find its start there, and to decode any dictionary again.
+const MOST_PIECES_A_PAGE: usize = 4;
 
 /// Consecutive rows of one row group.
 pub(super) struct GroupPiece {
@@ -35,7 +40,7 @@ impl GroupPiece {
                 Coverage::Some(spans) => {
                     let chunk = file.column_chunk(self.group, wanted.column);
                     let dictionary = chunk.byte_range().0..chunk.data_page_offset() as u64;
-                    ranges.extend([dictionary, spans[index].start..spans[index].end]);
+                    ranges.extend([dictionary, spans[index].bytes.clone()]);
                 }
             }
         }
@@ -56,6 +61,7 @@ pub(super) struct Cutter {
     file: Arc<ParquetFile>,
     layout: Arc<Layout>,
     chunk_rows: usize,
+    is_last_input: bool,
     group: usize,
     rows_before: u64,
     /// Within a row group that is being split: the next row, and each column's pages.
@@ -65,8 +71,24 @@ pub(super) struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, chunk_rows: usize) -> Self {
-        Self { file, layout, chunk_rows, group: 0, rows_before: 0, split: None, spent: Vec::new() }
+    pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, options: &ReadOptions) -> Self {
+        let &ReadOptions { chunk_rows, is_last_input, .. } = options;
+        Self {
+            file,
+            layout,
+            chunk_rows,
+            is_last_input,
+            group: 0,
+            rows_before: 0,
+            split: None,
+            spent: Vec::new(),
+        }
+    }
+
+    /// The rows to aim at. Chunks shorten towards the end of a scan, so that the threads finish together.
+    fn next_rows(&self) -> usize {
+        let rows_left = if self.is_last_input { self.file.rows - self.rows_before } else { u64::MAX };
+        (rows_left as usize / 4).clamp(self.chunk_rows.div_ceil(4), self.chunk_rows)
     }
 
     /// Empty at the end of the file.
@@ -77,7 +99,7 @@ impl Cutter {
         let (all_rows, groups) =
             (self.file.footer().file_metadata().num_rows(), self.file.footer().num_row_groups());
         let least = (all_rows as usize / 16)
-            .clamp(self.chunk_rows.div_ceil(16), self.chunk_rows - self.chunk_rows / 4);
+            .clamp(self.chunk_rows.div_ceil(16), self.next_rows() - self.next_rows() / 4);
         while rows < least && self.group < groups {
             let piece = self.next_piece()?;
             self.rows_before += piece.rows as u64;
@@ -108,8 +130,12 @@ impl Cutter {
             self.group += 1;
             return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::None });
         }
+        // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
+        let is_flat = file.is_all_flat(group, &self.layout);
+        let piece_rows = if is_flat { self.next_rows() } else { self.chunk_rows.max(rows / 32) };
         // A list's pages don't say how many rows they hold.
-        if rows <= 2 * self.chunk_rows || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
+        if (self.split.is_none() && rows <= 2 * piece_rows)
+            || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
         {
             self.group += 1;
             return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::All });
@@ -120,13 +146,18 @@ impl Cutter {
         };
         let starts =
             walkers.iter_mut().map(|walker| walker.start_piece(start)).collect::<Result<Vec<_>>>()?;
-        // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
-        let least = if file.is_all_flat(group, &self.layout) { 0 } else { rows / 32 };
-        // To the end of the longest page that has been reached, so that no page is decoded many times.
-        let aim = rows.min(start + self.chunk_rows.max(least));
-        let mut end = aim;
-        for walker in &mut walkers {
-            end = end.max(walker.seek(aim - 1)?.rows.end.min(rows));
+        let is_long = |page: &PagePlace| is_flat && page.rows.len() > 2 * piece_rows;
+        let long_pages = starts.iter().filter(|page| is_long(page));
+        let mut end = rows.min(start + piece_rows);
+        if let Some(longest) = long_pages.clone().map(|page| page.rows.len()).max() {
+            end = start + piece_rows.max(longest.div_ceil(MOST_PIECES_A_PAGE));
+            end = long_pages.fold(end.min(rows), |end, page| end.min(page.rows.end));
+        } else {
+            // To the end of the longest page that has been reached, so that no page is decoded many times.
+            let last_row = end - 1;
+            for walker in &mut walkers {
+                end = end.max(walker.seek(last_row)?.rows.end.min(rows));
+            }
         }
         let mut spans = Vec::new();
         for (walker, first) in walkers.iter_mut().zip(starts) {
@@ -135,9 +166,9 @@ impl Cutter {
                 return Err(miscounted());
             }
             spans.push(PageSpan {
-                start: first.bytes.start,
-                end: last.bytes.end,
+                bytes: first.bytes.start..last.bytes.end,
                 skipped_rows: start - first.rows.start,
+                shared: is_long(&first).then_some(first.shared),
             });
         }
         if end == rows {

@@ -117,15 +117,9 @@ impl ParquetFile {
 
     /// Whether every column in use can be decoded directly in this row group.
     pub fn is_all_flat(&self, group: usize, layout: &Layout) -> bool {
-        let is_flat = |wanted: &Wanted, is_key| is_flat(self.column_chunk(group, wanted.column), is_key);
-        layout
-            .numbers
-            .iter()
-            .all(|wanted| self.number_type(group, wanted).is_some() && is_flat(wanted, false))
-            && layout
-                .keys
-                .iter()
-                .all(|wanted| self.key_type(group, wanted).is_some() && is_flat(wanted, true))
+        let is_flat = |wanted: &Wanted| is_flat(self.column_chunk(group, wanted.column));
+        layout.numbers.iter().all(|wanted| self.number_type(group, wanted).is_some() && is_flat(wanted))
+            && layout.keys.iter().all(|wanted| self.key_type(group, wanted).is_some() && is_flat(wanted))
     }
 
     /// Places a column's error. Two kinds of valid page look damaged to the library, and are named.

@@ -26,15 +26,15 @@ fn exhausted() -> Error {
     Error::damaged("a page has fewer values than it claims")
 }
 
-/// The definition levels of a flat column as a bitmap, set where a row has a value.
-/// Says whether all do, in which case the bitmap may be left as it was.
-pub(super) fn decode_presence(mut bytes: &[u8], rows: usize, bitmap: &mut Vec<u64>) -> Result<bool> {
+/// The definition levels of a flat column as a bitmap, set where a row has a value, and with a word to spare.
+/// `None` where they are one run of values.
+pub(super) fn decode_presence(mut bytes: &[u8], rows: usize) -> Result<Option<Vec<u64>>> {
     if varint(bytes).is_some_and(|(header, used)| {
         header & 1 == 0 && header / 2 >= rows as u64 && bytes.get(used) == Some(&1)
     }) {
-        return Ok(true);
+        return Ok(None);
     }
-    bitmap.clear();
+    let mut bitmap = Vec::with_capacity(rows.min(1 << 20) / 64 + 2);
     let (mut word, mut filled) = (0u64, 0);
     let mut row = 0;
     while row < rows {
@@ -67,7 +67,7 @@ pub(super) fn decode_presence(mut bytes: &[u8], rows: usize, bitmap: &mut Vec<u6
         }
     }
     bitmap.extend([word, 0]);
-    Ok(false)
+    Ok(Some(bitmap))
 }
 
 /// For each width up to that of the usual dictionary: every code in order, packed.
@@ -141,6 +141,20 @@ impl Codes {
     pub fn skip_if_repeated(&mut self, count: usize) -> Option<u32> {
         self.repeats = self.repeats.checked_sub(count).filter(|_| self.ahead.is_empty())?;
         Some(self.repeated)
+    }
+
+    /// Passes over the first `count` codes.
+    pub fn skip(&mut self, mut count: usize, buffer: &mut Vec<u32>) -> Result<()> {
+        while count >= 8 {
+            if self.groups == 0 && self.repeats == 0 {
+                self.start_run()?;
+            }
+            let (groups, repeats) = (self.groups.min(count / 8), self.repeats.min(count));
+            self.at = self.bytes.len().min(self.at + groups * self.width);
+            (self.groups, self.repeats) = (self.groups - groups, self.repeats - repeats);
+            count -= 8 * groups + repeats;
+        }
+        self.take(count, buffer).map(drop)
     }
 
     /// The next `count` codes, in a buffer that is the same from call to call.

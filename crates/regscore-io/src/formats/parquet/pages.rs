@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::io::Read;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytes::Bytes;
 use parquet::basic::{Compression, Encoding};
@@ -16,6 +16,7 @@ use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::hybrid::varint;
 
+use super::data_page::SharedPage;
 use super::snappy::Snappy;
 use crate::error::{Error, Result};
 use crate::store::{BulkReader, FileBytes, Forwards, Window};
@@ -27,8 +28,8 @@ pub(super) fn miscounted() -> Error {
 /// A file as the library's readers take it.
 pub(super) struct PageBytes {
     file: Arc<FileBytes>,
-    /// `None` for a footer, whose bytes outlive the call.
-    pages: Option<Mutex<BulkReader>>,
+    /// `None` for a footer, whose bytes outlive the call, and where only headers are read.
+    pages: Option<Arc<Mutex<BulkReader>>>,
     /// The most that a page may claim to hold once decompressed.
     largest_page: u64,
     last_header: AtomicU64,
@@ -41,7 +42,7 @@ impl PageBytes {
     pub fn new(file: &Arc<FileBytes>, uncompressed_bytes: Option<i64>) -> Self {
         Self {
             file: file.clone(),
-            pages: uncompressed_bytes.map(|_| Mutex::new(BulkReader::new(file))),
+            pages: uncompressed_bytes.map(|_| Mutex::new(BulkReader::new(file)).into()),
             // Some writers get the total wrong, which matters only where the claim is large.
             largest_page: uncompressed_bytes.map_or(u64::MAX, |bytes| bytes.max(1 << 24) as u64),
             last_header: AtomicU64::new(0),
@@ -56,6 +57,13 @@ impl Length for PageBytes {
     }
 }
 
+/// The library asks for more only when it is done with the page before.
+fn trimmed(pages: &Mutex<BulkReader>) -> MutexGuard<'_, BulkReader> {
+    let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
+    pages.trim();
+    pages
+}
+
 fn external(error: Error) -> ParquetError {
     ParquetError::External(Box::new(error))
 }
@@ -64,6 +72,7 @@ fn external(error: Error) -> ParquetError {
 /// start, and then reads none, so they are only looked at once it reads.
 pub(super) struct HeaderBytes {
     file: Arc<FileBytes>,
+    pages: Option<Arc<Mutex<BulkReader>>>,
     start: u64,
     largest_page: u64,
     checked: Option<Forwards>,
@@ -73,7 +82,11 @@ pub(super) struct HeaderBytes {
 impl HeaderBytes {
     /// The library allocates whatever size a header claims.
     fn check(&self) -> Result<Forwards> {
-        let opening = self.file.copy_some(self.start, 256)?;
+        const USUAL_BYTES: usize = 256;
+        let opening = match &self.pages {
+            Some(pages) => trimmed(pages).read_some(self.start, USUAL_BYTES)?,
+            None => self.file.copy_some(self.start, USUAL_BYTES)?,
+        };
         // A header opens with two Thrift integers: the page's type and its uncompressed size.
         if let [0x15, _, 0x15, size @ ..] = &opening[..]
             && varint(size).is_some_and(|(zigzag, _)| zigzag / 2 > self.largest_page)
@@ -107,6 +120,7 @@ impl ChunkReader for PageBytes {
         self.last_header.store(start, Ordering::Relaxed);
         Ok(HeaderBytes {
             file: self.file.clone(),
+            pages: self.pages.clone(),
             start,
             largest_page: self.largest_page,
             checked: None,
@@ -117,18 +131,8 @@ impl ChunkReader for PageBytes {
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
         let range = start..start.saturating_add(length as u64);
         let Some(pages) = &self.pages else { return self.file.copy(range).map_err(external) };
-        let mut pages = pages.lock().unwrap_or_else(PoisonError::into_inner);
-        pages.trim();
-        pages.read(range).inspect_err(|error| _ = self.failure.set(error.clone())).map_err(external)
+        trimmed(pages).read(range).inspect_err(|error| _ = self.failure.set(error.clone())).map_err(external)
     }
-}
-
-/// Data pages within a column chunk, and the rows of the first that belong to the piece before.
-#[derive(Clone, Copy)]
-pub(super) struct PageSpan {
-    pub start: u64,
-    pub end: u64,
-    pub skipped_rows: usize,
 }
 
 /// Decompressed pages.
@@ -138,13 +142,14 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData, span: Option<PageSpan>) -> Result<Self> {
+    /// Those of a column chunk, or only the data pages in `span`.
+    pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData, span: Option<Range<u64>>) -> Result<Self> {
         let snappy = (chunk.compression() == Compression::SNAPPY).then(Snappy::default);
         let mut part = chunk.clone().into_builder();
         if snappy.is_some() {
             part = part.set_compression(Compression::UNCOMPRESSED);
         }
-        if let Some(PageSpan { start, end, .. }) = span {
+        if let Some(Range { start, end }) = span {
             part = part
                 .set_dictionary_page_offset(None)
                 .set_data_page_offset(start as i64)
@@ -182,6 +187,8 @@ impl Pages {
 pub(super) struct PagePlace {
     pub bytes: Range<u64>,
     pub rows: Range<usize>,
+    /// For the pieces that start in it, if it is too long for one.
+    pub shared: Arc<SharedPage>,
 }
 
 /// Finds the data pages of a column without lists by their headers alone.
@@ -195,7 +202,8 @@ pub(super) struct PageWalker {
 
 impl PageWalker {
     pub fn new(file: &Arc<FileBytes>, chunk: &ColumnChunkMetaData) -> Result<Self> {
-        let bytes = Arc::new(PageBytes::new(file, Some(chunk.uncompressed_size())));
+        let bytes =
+            Arc::new(PageBytes { pages: None, ..PageBytes::new(file, Some(chunk.uncompressed_size())) });
         let (start, length) = chunk.byte_range();
         let mut window = Window::new(file, start..start + length);
         window.reach(start);
@@ -227,7 +235,8 @@ impl PageWalker {
             self.window.reach(start);
             self.reader.skip_next_page()?;
             let end = if self.reader.peek_next_page()?.is_some() { header() } else { self.end };
-            self.current = PagePlace { bytes: start..end, rows: first_row..first_row + rows };
+            self.current =
+                PagePlace { bytes: start..end, rows: first_row..first_row + rows, shared: Arc::default() };
         }
         Ok(self.current.clone())
     }

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 /// Decodes plain values into all of a slice, and says how many bytes that took.
 pub(super) type DecodePlain<'a, T> = dyn FnMut(&[u8], &mut [T]) -> Option<usize> + 'a;
 
-fn short() -> Error {
+pub(super) fn short() -> Error {
     Error::damaged("a page has fewer bytes than its values need")
 }
 
@@ -33,6 +33,24 @@ impl PageParts {
         }
         joined.extend_from_slice(&self.current.split_to(count - joined.len()));
         Ok(joined.into())
+    }
+
+    /// Passes over some values: of this width, or else texts that each come after their length.
+    pub fn skip(&mut self, values: usize, width: Option<usize>) -> Result<()> {
+        let mut bytes = values * width.unwrap_or(0);
+        if width.is_none() {
+            for _ in 0..values {
+                let length =
+                    self.current.get(bytes..).and_then(|rest| rest.first_chunk()).ok_or_else(short)?;
+                bytes += 4 + u32::from_le_bytes(*length) as usize;
+            }
+        }
+        while bytes > self.current.len() {
+            bytes -= self.current.len();
+            self.current = self.rest.pop_front().ok_or_else(short)?;
+        }
+        self.current.advance(bytes);
+        Ok(())
     }
 
     pub fn decode<T>(

@@ -3,10 +3,10 @@
 use parquet::arrow::arrow_reader::RowSelection;
 
 use super::chunks::{Coverage, GroupPiece};
-use super::column::{FlatColumn, is_flat};
+use super::column::{FlatColumn, PageSpan, is_flat};
 use super::fallback::ArrowColumn;
 use super::file::ParquetFile;
-use super::pages::PageSpan;
+
 use super::values::{KeyType, NumberType};
 use crate::arrays::{KeyDecoder, decode_numbers};
 use crate::batch::{BATCH_ROWS, Batch, NoOrigin, Sink};
@@ -39,10 +39,10 @@ pub(super) fn read(
     };
     let mut columns = Vec::new();
     for (index, wanted) in layout.numbers.iter().chain(&layout.keys).enumerate() {
-        let reader =
-            ColumnReader::new(file, piece, wanted, index >= layout.numbers.len(), spans.get(index).copied())?;
+        let reader = ColumnReader::new(file, piece, wanted, index >= layout.numbers.len(), spans.get(index))?;
         columns.push((wanted, reader));
     }
+    columns.iter_mut().for_each(|(_, reader)| reader.prepare());
     for start in (0..piece.rows).step_by(BATCH_ROWS) {
         let count = BATCH_ROWS.min(piece.rows - start);
         // A whole row group must use up each column, or its row count has lost rows.
@@ -69,13 +69,13 @@ impl ColumnReader {
         piece: &GroupPiece,
         wanted: &Wanted,
         is_key: bool,
-        span: Option<PageSpan>,
+        span: Option<&PageSpan>,
     ) -> Result<Self> {
         let chunk = file.column_chunk(piece.group, wanted.column);
-        if is_flat(chunk, is_key) {
+        if is_flat(chunk) {
             if is_key && let Some(stored) = file.key_type(piece.group, wanted) {
                 return Ok(Self::FlatKeys(
-                    FlatColumn::new(&file.bytes, chunk, span, Key::NULL, None)?.into(),
+                    FlatColumn::new(&file.bytes, chunk, span, Key::NULL, stored.width())?.into(),
                     stored,
                 ));
             }
@@ -89,6 +89,14 @@ impl ColumnReader {
             span.map(|_| RowSelection::from_consecutive_ranges(std::iter::once(piece.first_row..end), end));
         let column = ArrowColumn::new(file, piece.group, wanted.column, rows)?;
         Ok(if is_key { Self::ArrowKeys(column, KeyDecoder::default()) } else { Self::ArrowNumbers(column) })
+    }
+
+    fn prepare(&mut self) {
+        match self {
+            Self::FlatNumbers(column, _) => column.prepare(),
+            Self::FlatKeys(column, _) => column.prepare(),
+            Self::ArrowNumbers(_) | Self::ArrowKeys(..) => {}
+        }
     }
 
     fn fill(

@@ -5,7 +5,9 @@ use fearless_simd::{Level, dispatch};
 use parquet::basic::Type;
 use parquet::file::metadata::ColumnChunkMetaData;
 
-use crate::values::{Clock, Key, Keys, Meaning, Primitive, RememberedKeys, Scale, ticks_a_second};
+use crate::values::{
+    Clock, Key, Keys, Meaning, Primitive, RememberedKeys, Scale, UUID_BYTES, ticks_a_second,
+};
 
 #[derive(Clone)]
 pub(super) enum NumberType {
@@ -33,6 +35,7 @@ pub(super) enum IntegerType {
 pub(super) enum KeyType {
     Integer(IntegerType),
     Bytes,
+    Uuid,
     Primitive32(Primitive, RememberedKeys),
     Primitive64(Primitive, RememberedKeys),
 }
@@ -48,6 +51,10 @@ impl IntegerType {
             (Type::INT64, unsigned) => Some(if unsigned { Self::U64 } else { Self::I64 }),
             _ => None,
         }
+    }
+
+    fn width(self) -> usize {
+        if matches!(self, Self::I64 | Self::U64) { 8 } else { 4 }
     }
 }
 
@@ -95,14 +102,9 @@ impl NumberType {
     /// The bytes of one value.
     pub fn width(&self) -> usize {
         match *self {
-            Self::F32
-            | Self::Scaled32(_)
-            | Self::Time32(_)
-            | Self::Integer(IntegerType::I32(_) | IntegerType::U32(_)) => 4,
-            Self::F64
-            | Self::Scaled64(_)
-            | Self::Time64(_)
-            | Self::Integer(IntegerType::I64 | IntegerType::U64) => 8,
+            Self::F32 | Self::Scaled32(_) | Self::Time32(_) => 4,
+            Self::F64 | Self::Scaled64(_) | Self::Time64(_) => 8,
+            Self::Integer(integer) => integer.width(),
             Self::DecimalBytes(width, _) => width,
         }
     }
@@ -175,6 +177,9 @@ impl KeyType {
             (Type::BYTE_ARRAY, _) => {
                 matches!(data_type, DataType::Utf8 | DataType::Binary).then_some(Self::Bytes)
             }
+            (Type::FIXED_LEN_BYTE_ARRAY, _) => {
+                (*data_type == DataType::FixedSizeBinary(UUID_BYTES as i32)).then_some(Self::Uuid)
+            }
             (Type::INT32 | Type::FLOAT, Some(primitive)) => {
                 Some(Self::Primitive32(primitive, RememberedKeys::default()))
             }
@@ -182,6 +187,17 @@ impl KeyType {
                 Some(Self::Primitive64(primitive, RememberedKeys::default()))
             }
             _ => IntegerType::of(chunk, data_type).map(Self::Integer),
+        }
+    }
+
+    /// The bytes of one value, unless it is text.
+    pub fn width(&self) -> Option<usize> {
+        match self {
+            Self::Integer(integer) => Some(integer.width()),
+            Self::Primitive32(..) => Some(4),
+            Self::Primitive64(..) => Some(8),
+            Self::Uuid => Some(UUID_BYTES),
+            Self::Bytes => None,
         }
     }
 
@@ -221,6 +237,12 @@ impl KeyType {
                 out,
                 #[inline(always)]
                 |stored| known.of_primitive(*primitive, i64::from_le_bytes(stored), keys),
+            ),
+            Self::Uuid => convert(
+                bytes,
+                out,
+                #[inline(always)]
+                |stored| keys.of_uuid(&stored),
             ),
             Self::Bytes => decode_texts(bytes, keys, out),
         }

@@ -43,7 +43,10 @@ impl Opening {
     pub fn blocks_from(&self, start: usize, block_bytes: usize) -> Result<Blocks> {
         let (mut blocks, start) = (self.blocks.take()?, self.mark_bytes + start);
         match &mut blocks.input {
-            Text::File { next, .. } => *next = start as u64,
+            Text::File { file, next } => {
+                file.start_sweep();
+                *next = start as u64;
+            }
             Text::Stream { stream, .. } => _ = stream.append(start, &mut Vec::new())?,
         }
         Ok(Blocks { block_bytes: block_bytes.max(2), ..blocks })

@@ -217,13 +217,21 @@ struct LineValues<'a> {
 impl LineValues<'_> {
     /// Reads the values that are plain decimals, and leaves the others as they are.
     fn plain_numbers(&self, column: usize, out: &mut [f64]) {
-        dispatch!(Level::new(), simd => for (row, slot) in out.iter_mut().enumerate() {
-            let raw = self.raw(row, column);
-            // The value of a key that a line lacks is no part of the text.
-            if let Some(start) = raw.first().and_then(|first| self.text.element_offset(first))
-                && let Some(digits) = digits::gather(simd, self.text, start..start + raw.len(), b'.')
-            {
-                *slot = digits.value().unwrap_or(*slot);
+        const AT_ONCE: usize = 64;
+        let mut gathered = [None; AT_ONCE];
+        dispatch!(Level::new(), simd => for (first, out) in (0..).step_by(AT_ONCE).zip(out.chunks_mut(AT_ONCE)) {
+            for (digits, row) in gathered.iter_mut().zip(first..first + out.len()) {
+                let raw = self.raw(row, column);
+                // The value of a key that a line lacks is no part of the text.
+                *digits = match raw.first().and_then(|first| self.text.element_offset(first)) {
+                    Some(start) => digits::gather(simd, self.text, start..start + raw.len(), b'.'),
+                    None => None,
+                };
+            }
+            for (slot, digits) in out.iter_mut().zip(&gathered) {
+                if let Some(digits) = digits {
+                    *slot = digits.value().unwrap_or(*slot);
+                }
             }
         });
     }
@@ -255,10 +263,10 @@ impl Parser for JsonLines {
     }
 
     fn parse(&self, text: &[u8], (): &(), batch: &mut Batch, sink: &mut Sink<'_>) -> Result<u64> {
-        let text = without_lone_surrogates(text);
-        let mut rows = LineValues { parser: self, text: &text, values: Vec::new(), lines: Vec::new() };
+        let (text, level) = (&*without_lone_surrogates(text), Level::new());
+        let mut rows = LineValues { parser: self, text, values: Vec::new(), lines: Vec::new() };
         let (mut number, mut pattern) = (0, None::<LinePattern<'_>>);
-        for line in lines(&text) {
+        for line in lines(text) {
             number += 1;
             if is_blank(line) {
                 continue;
@@ -267,7 +275,11 @@ impl Parser for JsonLines {
             rows.values.resize(start + self.used, b"null");
             rows.lines.push(number);
             let (values, mut outcome) = (&mut rows.values[start..], Ok(()));
-            if pattern.as_ref().and_then(|pattern| pattern.read(line, values)).is_none() {
+            let at = text.element_offset(&line[0]).expect("a line is part of the text");
+            let matched = pattern.as_ref().and_then(
+                |pattern| dispatch!(level, simd => pattern.read(simd, text, at..at + line.len(), values)),
+            );
+            if matched.is_none() {
                 values.fill(b"null");
                 let mut json = Jiter::new(line).with_allow_inf_nan();
                 outcome = self.wanted.read(&mut json, values).and_then(|()| json.finish());
