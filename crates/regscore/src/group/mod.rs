@@ -6,6 +6,7 @@
 
 mod chunk;
 mod key_ids;
+mod pair_ids;
 mod shards;
 mod sorter;
 mod table;

@@ -5,6 +5,7 @@ use regscore_core::accumulators::{Grouped, Run};
 use regscore_io::Key;
 
 use super::key_ids::KeyIds;
+use super::pair_ids::PairIds;
 use super::sorter::Sorter;
 
 pub(super) struct GroupTable<G> {
@@ -17,7 +18,7 @@ pub(super) struct Numbering {
     /// The values of each key column.
     values: Vec<KeyIds>,
     /// For each key column after the first: pairs of an id so far and the id of a value there.
-    pairs: Vec<KeyIds>,
+    pairs: Vec<PairIds>,
 }
 
 #[derive(Default)]
@@ -31,8 +32,10 @@ pub(super) struct HeldRows {
 impl<G: Grouped> GroupTable<G> {
     /// Each column's table of keys starts as a copy of `key_ids`.
     pub fn new(empty: &G, key_columns: usize, key_ids: KeyIds) -> Self {
-        let numbering =
-            Numbering { values: vec![key_ids.clone(); key_columns], pairs: vec![key_ids; key_columns - 1] };
+        let numbering = Numbering {
+            values: vec![key_ids.clone(); key_columns],
+            pairs: vec![PairIds::new(key_ids); key_columns - 1],
+        };
         Self { numbering, groups: empty.clone() }
     }
 
@@ -77,7 +80,7 @@ impl HeldRows {
 
 impl Numbering {
     pub fn count(&self) -> usize {
-        self.pairs.last().unwrap_or(&self.values[0]).keys.len()
+        self.pairs.last().map_or(self.values[0].keys.len(), PairIds::count)
     }
 
     /// Replaces `ids` with the number of each row's combination.
@@ -86,11 +89,10 @@ impl Numbering {
         for (column, keys) in columns.enumerate() {
             self.values[column].extend(ids, keys);
             if column > 0 {
-                let (so_far, here) = ids.split_at(keys.len());
-                let pair = |(&so_far, &here): (&u32, &u32)| Key(u64::from(so_far) << 32 | u64::from(here));
-                let pairs: Vec<_> = so_far.iter().zip(here).map(pair).collect();
-                ids.clear();
-                self.pairs[column - 1].extend(ids, &pairs);
+                let firsts = column
+                    .checked_sub(2)
+                    .map_or(self.values[0].keys.len(), |before| self.pairs[before].count());
+                self.pairs[column - 1].replace(ids, [firsts, self.values[column].keys.len()]);
             }
         }
     }
@@ -100,9 +102,10 @@ impl Numbering {
         let mut columns = vec![Vec::with_capacity(groups); self.values.len()];
         for mut id in 0..groups {
             for (column, values) in self.values.iter().enumerate().rev() {
-                let pair = column.checked_sub(1).map_or(id as u64, |before| self.pairs[before].keys[id].0);
-                id = (pair >> 32) as usize;
-                columns[column].push(values.keys[pair as u32 as usize]);
+                let [so_far, here] =
+                    column.checked_sub(1).map_or([0, id], |before| self.pairs[before].pair(id));
+                id = so_far;
+                columns[column].push(values.keys[here]);
             }
         }
         columns
