@@ -211,9 +211,7 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
         None if may_pool_models => model_columns(own, &catalog.program, [model_key, named_split]),
         None => Vec::new(),
     };
-    let as_key =
-        |index| catalog.read_key(Field { side: Side::Own, columns: own, index }, KeySource::ReadIfThere);
-    let model_columns = model_fields.into_iter().map(as_key).collect();
+    let model_columns = model_fields.into_iter().map(|index| catalog.read_key_if_there(own, index)).collect();
 
     let search = match &options.search {
         Some(round) => {
@@ -227,13 +225,9 @@ fn lay_out(options: &ScoreOptions, parts: &[Part], own: &Columns, labels: Option
             let keys = program.ids.iter().chain(&split).chain(&model_key).map(|&id| &program.key(id).name);
             let taken = numbers.chain(keys).cloned().collect();
 
-            Some(features::plan(
-                (options, round),
-                &scope,
-                &mut catalog,
-                (&models, &taken),
-                !is_split_a_guess,
-            )?)
+            Some(catalog.optionally(true, |catalog| {
+                features::plan((options, round), &scope, catalog, (&models, &taken), !is_split_a_guess)
+            })?)
         }
         None => None,
     };

@@ -1,15 +1,16 @@
 //! Gives ids to the columns that a scan needs, each once.
 
 use regscore_io::values::{DayOrder, Time, looks_like_number, parse_duration};
-use regscore_io::{Error, Kind, Meaning, Result};
+use regscore_io::{Columns, Error, Kind, Meaning, Result};
 
 use super::expression::{Expression, Field, Scope};
 use super::functions::{Derivation, Naming};
-use super::program::{Column, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
+use super::program::{Column, ColumnId, KeyId, KeySource, NumberId, NumberSource, Program, Shown, Side};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Catalog {
     pub program: Program,
+    is_adding_optional: bool,
 }
 
 /// The place of a column among others, where it is added if it is new.
@@ -56,18 +57,53 @@ impl Field<'_> {
 }
 
 impl Catalog {
+    /// The columns that `add` asks for are optional, unless something else needs them too.
+    pub fn optionally<T>(&mut self, is_optional: bool, add: impl FnOnce(&mut Self) -> T) -> T {
+        self.is_adding_optional = is_optional;
+        let added = add(self);
+        self.is_adding_optional = false;
+        added
+    }
+
+    fn note_use(&mut self, column: ColumnId, is_new: bool) {
+        if !self.is_adding_optional {
+            self.program.optional.retain(|optional| *optional != column);
+        } else if is_new {
+            self.program.optional.push(column);
+        }
+    }
+
+    fn add_number(&mut self, column: Column<NumberSource>) -> NumberId {
+        let known = self.program.numbers.len();
+        let id = NumberId(place(&mut self.program.numbers, column));
+        self.note_use(ColumnId::Number(id), id.0 == known);
+        id
+    }
+
     pub fn read_number(&mut self, field: Field<'_>, meaning: Meaning) -> NumberId {
-        let column =
-            Column { name: field.name().into(), source: NumberSource::Read(meaning), side: field.side };
-        NumberId(place(&mut self.program.numbers, column))
+        self.add_number(Column {
+            name: field.name().into(),
+            source: NumberSource::Read(meaning),
+            side: field.side,
+        })
     }
 
     pub fn read_key(&mut self, field: Field<'_>, source: KeySource) -> KeyId {
         self.add_key(field.name(), source, field.side)
     }
 
+    /// For a column of the predictions that nobody asked for.
+    pub fn read_key_if_there(&mut self, columns: &Columns, index: usize) -> KeyId {
+        self.optionally(true, |catalog| {
+            catalog.read_key(Field { side: Side::Own, columns, index }, KeySource::Read)
+        })
+    }
+
     pub fn add_key(&mut self, name: &str, source: KeySource, side: Side) -> KeyId {
-        KeyId(place(&mut self.program.keys, Column { name: name.into(), source, side }))
+        let known = self.program.keys.len();
+        let id = KeyId(place(&mut self.program.keys, Column { name: name.into(), source, side }));
+        self.note_use(ColumnId::Key(id), id.0 == known);
+        id
     }
 
     /// A column to score, or to weigh by.
@@ -154,7 +190,7 @@ impl Catalog {
         let side = arguments.iter().map(|&id| self.program.number(id).side).max().unwrap_or(Side::Own);
         let column =
             Column { name: text.trim().into(), source: NumberSource::Derived(derivation, arguments), side };
-        Ok(Some((NumberId(place(&mut self.program.numbers, column)), naming)))
+        Ok(Some((self.add_number(column), naming)))
     }
 }
 

@@ -67,7 +67,7 @@ pub(crate) fn conditions_on(columns: &Columns, conditions: &[String]) -> Program
 
 pub(super) fn with_conditions(mut catalog: Catalog, columns: &Columns, conditions: &[String]) -> Program {
     for text in conditions {
-        let mut trial = Catalog { program: catalog.program.clone() };
+        let mut trial = catalog.clone();
         // The column `file` is of the predictions, and a file may have a real one of that name.
         if let Ok(condition) = parse(text, &[(Side::Own, columns)], &mut trial)
             && trial.program.keys.iter().all(|key| key.source != KeySource::File)

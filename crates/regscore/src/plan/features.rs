@@ -42,7 +42,6 @@ pub(super) fn plan(
     (models, taken): (&[(NumberId, NumberId)], &HashSet<String>),
     skips_training: bool,
 ) -> Result<SearchPlan> {
-    let known: Vec<_> = catalog.program.columns().collect();
     let (mut features, mut left_out, mut slices) = (Vec::new(), Vec::new(), Vec::new());
     match round {
         Round::Survey(patterns) => {
@@ -73,7 +72,7 @@ pub(super) fn plan(
             }
         }
     }
-    catalog.program.optional = catalog.program.columns().filter(|column| !known.contains(column)).collect();
+
     Ok(SearchPlan {
         round: round.clone(),
         features,
@@ -136,18 +135,14 @@ fn add(text: &str, scope: &Scope<'_>, catalog: &mut Catalog) -> Result<(Feature,
                 FeatureKind::Number => number(Meaning::Number),
                 FeatureKind::Date => number(Meaning::WallClock(DayOrder::Unsettled)),
                 FeatureKind::Duration => number(Meaning::Duration),
-                FeatureKind::Text => ColumnId::Key(catalog.key(text, scope, KeySource::ReadIfThere)?),
+                FeatureKind::Text => ColumnId::Key(catalog.key(text, scope, KeySource::Read)?),
             };
             (field.name(), kind, column)
         }
         expression => match catalog.derive(text, expression)? {
             Some((id, Naming::Number)) => (text.trim(), FeatureKind::Number, ColumnId::Number(id)),
             Some((id, Naming::Duration)) => (text.trim(), FeatureKind::Duration, ColumnId::Number(id)),
-            _ => (
-                text.trim(),
-                FeatureKind::Text,
-                ColumnId::Key(catalog.key(text, scope, KeySource::ReadIfThere)?),
-            ),
+            _ => (text.trim(), FeatureKind::Text, ColumnId::Key(catalog.key(text, scope, KeySource::Read)?)),
         },
     };
     Ok((Feature { name: name.into(), kind }, column))

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use regscore_io::{Columns, Result};
 
 use super::catalog::Catalog;
-use super::expression::{Field, Scope};
-use super::{KeyId, KeySource, Side};
+use super::expression::Scope;
+use super::{KeyId, KeySource};
 use crate::request::ScoreOptions;
 
 /// Those that were named; failing any, the series and the origin of a forecaster's backtest.
@@ -24,9 +24,7 @@ pub(super) fn choose(options: &ScoreOptions, scope: &Scope<'_>, catalog: &mut Ca
             Some(part) => part.groups.iter().map(|name| columns.require(name)).collect::<Result<_>>()?,
             None => guess(columns),
         };
-        let read =
-            |index| catalog.read_key(Field { side: Side::Own, columns, index }, KeySource::ReadIfThere);
-        groups.extend(guessed.into_iter().map(read));
+        groups.extend(guessed.into_iter().map(|index| catalog.read_key_if_there(columns, index)));
     }
     Ok(groups)
 }

@@ -59,15 +59,12 @@ pub(super) fn label_plan(options: &ScoreOptions, main: &Program, columns: &Colum
     let field = |name: &str| columns.require(name).map(|index| Field { side: Side::Own, columns, index });
     let (mut numbers, mut keys) = (Vec::new(), Vec::new());
     for (id, meaning) in main.number_reads(Side::Joined) {
-        let own = catalog.read_number(field(&main.number(id).name)?, meaning);
-        catalog
-            .program
-            .optional
-            .extend(main.is_optional(ColumnId::Number(id)).then_some(ColumnId::Number(own)));
-        numbers.push(own);
+        let (field, is_optional) = (field(&main.number(id).name)?, main.is_optional(ColumnId::Number(id)));
+        numbers.push(catalog.optionally(is_optional, |catalog| catalog.read_number(field, meaning)));
     }
     for id in main.key_reads(Side::Joined) {
-        keys.push(catalog.read_key(field(&main.key(id).name)?, KeySource::Read));
+        let (field, is_optional) = (field(&main.key(id).name)?, main.is_optional(ColumnId::Key(id)));
+        keys.push(catalog.optionally(is_optional, |catalog| catalog.read_key(field, KeySource::Read)));
     }
     let mut program = with_conditions(catalog, columns, &options.conditions);
     day_order::settle(&mut program, Side::Own, columns, &options.labels, &options.read)?;

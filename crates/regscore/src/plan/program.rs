@@ -48,8 +48,7 @@ pub(crate) enum KeySource {
     Read,
     /// A column whose values seldom repeat.
     ReadAsId,
-    /// One that nobody asked for, so a file may lack it or have any bytes in it.
-    ReadIfThere,
+
     Named(NumberId, Naming),
     File,
 }
@@ -89,7 +88,7 @@ pub(crate) struct Program {
     pub conditions: Vec<Condition>,
     /// The id that a join goes by.
     pub ids: Vec<KeyId>,
-    /// Those that only a search reads, so that a file may lack them or have any bytes in them.
+    /// Those that nobody asked for, so that a file may lack them or have any bytes in them.
     pub optional: Vec<ColumnId>,
 }
 
@@ -118,15 +117,8 @@ impl Program {
         }
     }
 
-    pub fn columns(&self) -> impl Iterator<Item = ColumnId> + use<> {
-        let numbers = (0..self.numbers.len()).map(|id| ColumnId::Number(NumberId(id)));
-        numbers.chain((0..self.keys.len()).map(|id| ColumnId::Key(KeyId(id))))
-    }
-
-    /// Whether nobody asked for it.
     pub fn is_optional(&self, column: ColumnId) -> bool {
-        matches!(column, ColumnId::Key(id) if self.key(id).source == KeySource::ReadIfThere)
-            || self.optional.contains(&column)
+        self.optional.contains(&column)
     }
 
     /// The numbers that a side's reader gives, in the order of their slots.
@@ -139,9 +131,7 @@ impl Program {
 
     /// The keys that a side's reader gives, in the order of their slots.
     pub fn key_reads(&self, side: Side) -> impl Iterator<Item = KeyId> + '_ {
-        self.keys_where(move |column| {
-            column.side == side && matches!(column.source, KeySource::Read | KeySource::ReadIfThere)
-        })
+        self.keys_where(move |column| column.side == side && column.source == KeySource::Read)
     }
 
     pub fn id_reads(&self) -> impl Iterator<Item = KeyId> + '_ {

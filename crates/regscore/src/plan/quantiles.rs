@@ -186,8 +186,7 @@ impl<'a> Quantiles<'a> {
         catalog: &Catalog,
         choose: impl Fn(&[String], &mut Catalog) -> Result<Vec<Model>>,
     ) -> Vec<String> {
-        let (guesser, mut trial) =
-            (Guesser::new(self.columns, &[]), Catalog { program: catalog.program.clone() });
+        let (guesser, mut trial) = (Guesser::new(self.columns, &[]), catalog.clone());
         // `price_q10` is named for its actuals, and `ETS-lo-80` for its model.
         let (actuals, usual) = (guesser.usual(Role::Actual), guesser.usual(Role::Predicted));
         let own_column = |stem: &str| self.column_called(stem).filter(|column| !actuals.contains(column));
