@@ -84,11 +84,12 @@ impl<'a> Executor<'a> {
         &self,
         pass: &P,
         inputs: &[Input],
-        probed: (usize, Columns),
+        probed: Option<(usize, Columns)>,
         total: P::Total,
     ) -> Result<P::Total> {
         let reader = Reader { pass, inputs, options: self.options, observer: self.observer };
-        let mut feed = Feed::new(Some(reader.open_probed(probed)?), self.workers.threads);
+        let mut feed =
+            Feed::new(probed.map(|probed| reader.open_probed(probed)).transpose()?, self.workers.threads);
         let is_worth_sharing = feed.has_several(&reader);
         let ledger = Ledger {
             total,

@@ -58,7 +58,7 @@ fn run(observer: &dyn Observer, on_chunk: impl Fn(usize) -> Result<()> + Sync) -
     let options = ReadOptions { chunk_rows: 1, ..ReadOptions::default() };
     let (columns, ()) = probe(&inputs[0], &options)?.unwrap().settle(|_| Ok(()))?;
     let executor = Executor::new(Workers::new(NonZeroUsize::new(THREADS)), &options, observer);
-    executor.run(&Listing(on_chunk), &inputs, (0, columns), Vec::new())
+    executor.run(&Listing(on_chunk), &inputs, Some((0, columns)), Vec::new())
 }
 
 /// Counts the chunks that have been begun, so that one of them can wait for others.

@@ -89,8 +89,8 @@ impl LabelStream for Lane<'_> {
         {
             labels.start += own.end - own.start;
             let pages = piece.partial().map_or(&[][..], Vec::as_slice);
-            let first = pages.partition_point(|page| page.rows_before <= own.start) - 1;
-            for page in pages[first..].iter().take_while(|page| page.rows_before < own.end) {
+            let first = pages.partition_point(|page| page.details.rows_before <= own.start) - 1;
+            for page in pages[first..].iter().take_while(|page| page.details.rows_before < own.end) {
                 visit(page.words_within(own.clone(), self.shape), page);
             }
         }

@@ -3,7 +3,7 @@
 use regscore_core::{Opt, say};
 use regscore_io::{Batch, Columns, Error, Input, Origin, Result, Selection};
 
-use crate::exec::{Executor, Extent, MemoryWatch, Pass, Place};
+use crate::exec::{Executor, Extent, MemoryWatch, Pass, Place, Workers};
 use crate::plan::{LabelPlan, NumberId, Plan, Side, selection};
 use crate::request::ScoreOptions;
 use crate::stages::join::{LabelTable, MOST_PAGES, Page, Shape};
@@ -14,8 +14,17 @@ pub(super) struct Load<'a> {
     /// Each actual and weight that is checked here, where a message can name the labels' file and row.
     checked: Vec<(NumberId, Option<NumberId>)>,
     skip_missing: bool,
-    is_for_table: bool,
+    purpose: Purpose<'a>,
     memory: MemoryWatch,
+}
+
+enum Purpose<'a> {
+    InStep,
+    Table {
+        can_read_again: bool,
+    },
+    /// To name the labels that have these ids.
+    Message(&'a [&'a [u64]]),
 }
 
 #[derive(Default)]
@@ -43,7 +52,7 @@ impl<'a> Load<'a> {
             plan: label_plan,
             checked,
             skip_missing: options.skip_missing,
-            is_for_table: false,
+            purpose: Purpose::InStep,
             memory: MemoryWatch::default(),
         }
     }
@@ -51,17 +60,27 @@ impl<'a> Load<'a> {
     pub fn shape(&self) -> Shape {
         Shape::of(self.plan)
     }
+}
 
-    pub fn into_table(
-        mut self,
-        labels: &[Input],
-        executor: &Executor<'_>,
-        first: (usize, Columns),
-    ) -> Result<LabelTable> {
-        self.is_for_table = true;
-        let loaded = executor.run(&self, labels, first, Loaded::default())?;
-        LabelTable::new(labels, self.shape(), loaded.pages, &executor.workers)
-    }
+pub(super) fn table(
+    options: &ScoreOptions,
+    plan: &Plan,
+    executor: &Executor<'_>,
+    first: (usize, Columns),
+) -> Result<LabelTable> {
+    let can_read_again = options.labels.iter().all(Input::can_be_read_again);
+    let load = Load { purpose: Purpose::Table { can_read_again }, ..Load::new(options, plan) };
+    let loaded = executor.run(&load, &options.labels, Some(first), Loaded::default())?;
+    LabelTable::new(&options.labels, load.shape(), loaded.pages, &executor.workers, &|ids| {
+        pages_with(options, plan, ids)
+    })
+}
+
+/// Those that have any of these ids, with their texts.
+pub(super) fn pages_with(options: &ScoreOptions, plan: &Plan, ids: &[&[u64]]) -> Result<Vec<Page>> {
+    let load = Load { purpose: Purpose::Message(ids), ..Load::new(options, plan) };
+    let executor = Executor::new(Workers::new(options.threads), &options.read, &());
+    Ok(executor.run(&load, &options.labels, None, Loaded::default())?.pages)
 }
 
 impl<'a> Pass for Load<'a> {
@@ -88,8 +107,15 @@ impl<'a> Pass for Load<'a> {
             return Err(batch.locate(origin, row, error));
         }
         for mut page in Page::all_of(self.plan, &rows, batch.rows_before()) {
-            if self.is_for_table {
+            if !matches!(self.purpose, Purpose::InStep) {
                 page.hash_ids(self.shape());
+            }
+            match self.purpose {
+                Purpose::Table { can_read_again: true } => page.forget_ids(),
+                Purpose::Message(ids) if ids.iter().all(|id| page.find(self.shape(), id).is_none()) => {
+                    continue;
+                }
+                _ => {}
             }
             pages.push(page);
         }
@@ -102,8 +128,8 @@ impl<'a> Pass for Load<'a> {
 
     fn commit(&self, loaded: &mut Loaded, pages: Vec<Page>, place: &Place) -> Result<()> {
         for mut page in pages {
-            page.input = place.input;
-            page.rows_before += place.rows_before;
+            page.details.input = place.input;
+            page.details.rows_before += place.rows_before;
             loaded.bytes += page.bytes();
             loaded.pages.push(page);
         }

@@ -94,11 +94,9 @@ impl<'a> Scan<'a> {
         let score = |labels: Labels<'_>| score::score(options, &plan, labels, &executor, (&inputs, first));
         let (mut state, digests, harvest) = match (first_labels, is_out_of_step) {
             (None, _) => score(Labels::None)?,
-            (Some(probed), None) => score(Labels::Table(&Load::new(options, &plan).into_table(
-                &options.labels,
-                &executor,
-                probed,
-            )?))?,
+            (Some(probed), None) => {
+                score(Labels::Table(&load_labels::table(options, &plan, &executor, probed)?))?
+            }
             (mut probed, Some(is_out_of_step)) => {
                 let chunk_rows = options.read.chunk_rows.div_ceil(LABEL_CHUNKS_A_CHUNK);
                 let (load, read) =
@@ -134,7 +132,7 @@ impl<'a> Scan<'a> {
     pub fn decode_only(self) -> Result<()> {
         let (options, Planned { plan, first, .. }) = (self.options, self.planned);
         let executor = Executor::new(Workers::new(options.threads), &options.read, &());
-        executor.run(&decode_only::DecodeOnly { options, plan: &plan }, &inputs_of(&plan), first, ())
+        executor.run(&decode_only::DecodeOnly { options, plan: &plan }, &inputs_of(&plan), Some(first), ())
     }
 }
 

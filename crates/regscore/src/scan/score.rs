@@ -64,7 +64,7 @@ pub(super) fn score(
         },
         fingerprinted: if options.report.save.is_some() { plan.fingerprinted() } else { Vec::new() },
     };
-    let total = executor.run(&pass, inputs, first, Total::new(options, plan, labels))?;
+    let total = executor.run(&pass, inputs, Some(first), Total::new(options, plan, labels))?;
     let (mut state, digests, harvest) = total.finish()?;
     groupings.move_into(plan, &mut state, &executor.workers)?;
     Ok((state, digests, harvest))

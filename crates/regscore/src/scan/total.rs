@@ -8,6 +8,7 @@ use regscore_core::{Accumulator, InputRecord, Moments, Opt, SetKey, State, Unmat
 use regscore_io::{Error, Result};
 
 use super::labels::Labels;
+use super::load_labels::pages_with;
 use crate::exec::Place;
 use crate::plan::Plan;
 use crate::request::ScoreOptions;
@@ -159,7 +160,8 @@ impl<'a> Total<'a> {
         self.state.unmatched = match self.labels {
             Labels::None => None,
             Labels::Table(table) => {
-                Some(self.unlabelled.settle(self.options, table, &self.state.models_named())?)
+                let read_again = |ids: &[&[u64]]| pages_with(self.options, self.plan, ids);
+                Some(self.unlabelled.settle(self.options, table, &self.state.models_named(), &read_again)?)
             }
             Labels::InStep(_) => Some(Unmatched::default()),
         };

@@ -151,3 +151,28 @@ fn every_prediction_finds_its_label_however_the_ids_are_spread() {
         );
     }
 }
+
+/// A file's long ids are read again for the message, and a pipe's are kept.
+#[test]
+fn a_message_names_long_ids_among_short_ones() {
+    let id = |row: usize| if row.is_multiple_of(3) { row.to_string() } else { format!("customer-{row:08}") };
+    let table = |header: &str, rows: &mut dyn Iterator<Item = usize>| {
+        rows.fold(format!("{header}\n"), |text, row| text + &format!("{},store-of-{},1\n", id(row), id(row)))
+    };
+    let all = || (0..10_000).rev();
+    let cases = [
+        (
+            table("id,at,pred", &mut all().filter(|&row| row != 9001)),
+            None,
+            "1 label with no prediction ({id})",
+        ),
+        (table("id,at,pred", &mut all().chain([9001])), None, "p.csv: duplicate id {id}"),
+        (table("id,at,pred", &mut all()), Some(9001), "duplicate id {id}, which row 9002 has too"),
+    ];
+    for (predictions, repeated, message) in cases {
+        let sandbox = sides(&predictions, &table("id,at,y", &mut (0..10_000).chain(repeated)));
+        let message = message.replace("{id}", "\"customer-00009001\"/\"store-of-customer-00009001\"");
+        sandbox.refuses(&format!("{JOIN} --on at"), &[&message]);
+        sandbox.shell("cat l.csv | $REGSCORE p.csv --labels - --on id --on at").assert_refused(&[&message]);
+    }
+}

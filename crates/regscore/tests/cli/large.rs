@@ -121,3 +121,33 @@ fn many_segments_across_chunks_and_sets() {
     let counted = |set: usize| of_sets["results"][set]["segments"].as_array().unwrap().len();
     assert_eq!(counted(0) + counted(1), expected.len());
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_must_come_from_the_disk_gives_the_same_report() {
+    let (sandbox, mut random) = (Sandbox::of(&wide_csv(6000, |_| None)), fastrand::Rng::with_seed(2));
+    let mut column =
+        |name| (name, Arc::new(Float64Array::from_iter_values((0..600_000).map(|_| random.f64()))) as _);
+    sandbox.write_parquet("a.parquet", 1 << 20, vec![column("y_true"), column("y_pred")]);
+    for file in ["a.csv", "a.parquet"] {
+        let cached = sandbox.run(&format!("{file} --format json"));
+        let evict = format!("sync {file} && dd if={file} iflag=nocache count=0");
+        let cold = sandbox.shell(&format!("{evict} && $REGSCORE {file} --format json"));
+        assert_eq!((cold.status, cold.stdout), (Some(0), cached.stdout), "{}", cold.stderr);
+    }
+}
+
+#[test]
+fn segments_of_two_keys_keep_their_rows_as_the_keys_grow_in_number() {
+    let (mut text, mut random) = (String::from("y_true,y_pred,a,b\n"), fastrand::Rng::with_seed(3));
+    let mut wanted = std::collections::BTreeMap::new();
+    for row in 0..60_000 {
+        let (a, b) = (random.u32(..=row / 1500), random.u32(..=row.saturating_sub(9000) / 2500));
+        writeln!(text, "{row},0,{a},{b}").unwrap();
+        *wanted.entry(json!({"a": a.to_string(), "b": b.to_string()}).to_string()).or_insert(0) += 1;
+    }
+    let report = Sandbox::of(&text).report("a.csv --by a --by b");
+    let segments = report["results"][0]["segments"].as_array().unwrap().iter();
+    let found = segments.map(|segment| (segment["by"].to_string(), segment["rows"].as_u64().unwrap()));
+    assert_eq!(found.collect::<std::collections::BTreeMap<_, _>>(), wanted);
+}

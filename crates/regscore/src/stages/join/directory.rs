@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use regscore_core::prefetch;
 use regscore_io::Result;
 
-use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape};
+use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape, words_of};
 use crate::exec::Workers;
 
 /// On average, a bucket has from half this many labels up to this many.
@@ -27,7 +27,7 @@ pub(super) struct Directory {
 impl Directory {
     /// `None` where the ids don't suit one.
     pub fn new(pages: &[Page], shape: Shape, workers: &Workers) -> Result<Option<Self>> {
-        if pages.is_empty() || shape.ids > 1 || pages.iter().any(Page::has_long_ids) {
+        if pages.is_empty() || shape.ids > 1 || pages.iter().any(Page::has_hashed_ids) {
             return Ok(None);
         }
         let width = shape.words();
@@ -130,9 +130,7 @@ impl Directory {
             let (page, row) = (&pages[(middle >> PAGE_BITS) as usize], middle as usize % PAGE_ROWS);
             if id_in(page, row, width) < id { start = middle + 1 } else { end = middle }
         }
-        let row = start as usize % PAGE_ROWS;
-        let words = pages.get((start >> PAGE_BITS) as usize)?.words.get(row * width..(row + 1) * width)?;
-        (words[0] as i64 == id).then_some((start, words))
+        words_of(pages, start, width).filter(|words| words[0] as i64 == id).map(|words| (start, words))
     }
 }
 

@@ -73,10 +73,10 @@ impl<'p> InStep<'p> {
             let span = given..given + words.len() / width;
             for (column, ids) in ids.iter().enumerate() {
                 let labels = words.chunks_exact(width).map(|label| Key(label[column]));
-                are_same &= are_same_ids(&ids.rows[span.clone()], ids, labels, &page.texts[0]);
+                are_same &= are_same_ids(&ids.rows[span.clone()], ids, labels, &page.details.texts[0]);
             }
             given = span.end;
-            self.joined.give(span, words, |_| &page.texts[1]);
+            self.joined.give(span, words, |_| &page.details.texts[1]);
         })?;
         (given..rows.len).for_each(|row| self.joined.give_none(row));
         if !ids.is_empty() && rows.len > 0 {

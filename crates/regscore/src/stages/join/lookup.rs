@@ -6,6 +6,7 @@ use regscore_core::prefetch;
 use super::directory::Directory;
 use super::ids::hash_column;
 use super::joined::Joined;
+use super::page::words_of;
 use super::table::{LEAD, LabelTable};
 use crate::plan::Program;
 use crate::stages::rows::Rows;
@@ -30,19 +31,12 @@ impl<'p> Lookup<'p> {
 
     pub fn apply<'a>(&'a mut self, program: &Program, rows: &mut Rows<'a>) {
         let (table, shape) = (self.table, self.table.shape);
-        self.hashes.clear();
-        self.hashes.resize(rows.len, 0);
-        self.ids.resize(rows.len * shape.ids, 0);
-        for (column, &id) in program.ids.iter().enumerate() {
-            let keep = |row, word| self.ids[row * shape.ids + column] = word;
-            hash_column(rows.words(id), rows.keys(id), &mut self.hashes, keep);
-        }
         self.labels.resize(rows.len, NO_LABEL);
         self.words.resize(rows.len * shape.words(), 0);
         let unlabelled = match shape.words() {
-            2 => self.fetch(2),
-            3 => self.fetch(3),
-            width => self.fetch(width),
+            2 => self.fetch(program, rows, 2),
+            3 => self.fetch(program, rows, 3),
+            width => self.fetch(program, rows, width),
         };
 
         self.joined.make_room(rows.len);
@@ -54,18 +48,31 @@ impl<'p> Lookup<'p> {
 
     /// Each row's label and its words. Gives the rows that have none.
     #[inline(always)]
-    fn fetch(&mut self, width: usize) -> Vec<usize> {
+    fn fetch(&mut self, program: &Program, rows: &Rows<'_>, width: usize) -> Vec<usize> {
         if let Some(directory) = &self.table.directory {
-            return self.fetch_by_directory(directory, width);
+            return self.fetch_by_directory(directory, cast_slice(rows.words(program.ids[0])), width);
         }
+        self.hash_ids(program, rows);
         self.fetch_likely(width);
         self.confirm()
     }
 
+    #[inline(never)]
+    fn hash_ids(&mut self, program: &Program, rows: &Rows<'_>) {
+        let columns = program.ids.len();
+        self.hashes.clear();
+        self.hashes.resize(rows.len, 0);
+        self.ids.resize(rows.len * columns, 0);
+        for (column, &id) in program.ids.iter().enumerate() {
+            let keep = |row, word| self.ids[row * columns + column] = word;
+            hash_column(rows.words(id), rows.keys(id), &mut self.hashes, keep);
+        }
+    }
+
+    /// The word of a long text is no label's there, so it needs no hash.
     #[inline(always)]
-    fn fetch_by_directory(&mut self, directory: &Directory, width: usize) -> Vec<usize> {
-        let (pages, ids, labels) =
-            (&self.table.pages[..], cast_slice::<_, i64>(&self.ids), &mut self.labels[..]);
+    fn fetch_by_directory(&mut self, directory: &Directory, ids: &[i64], width: usize) -> Vec<usize> {
+        let (pages, labels) = (&self.table.pages[..], &mut self.labels[..ids.len()]);
         let (mut outs, mut unlabelled) = (self.words.chunks_exact_mut(width), Vec::new());
         for ahead in 0..ids.len() + LEAD {
             ids.get(ahead + LEAD).inspect(|&&later| directory.prefetch(later));
@@ -96,11 +103,11 @@ impl<'p> Lookup<'p> {
             hashes.get(row + LEAD).inspect(|&&later| table.prefetch_slot(later));
             if let Some(&hash) = hashes.get(row) {
                 labels[row] = table.find(hash, |_| true).unwrap_or(NO_LABEL);
-                table.words_of(labels[row], width).inspect(|words| prefetch(words.as_ptr()));
+                words_of(&table.pages, labels[row], width).inspect(|words| prefetch(words.as_ptr()));
             }
             if row >= LEAD
                 && let Some(out) = outs.next()
-                && let Some(words) = table.words_of(labels[row - LEAD], width)
+                && let Some(words) = words_of(&table.pages, labels[row - LEAD], width)
             {
                 out.copy_from_slice(words);
             }
@@ -117,10 +124,10 @@ impl<'p> Lookup<'p> {
             if *label != NO_LABEL && is_own(out) {
                 continue;
             }
-            let found =
-                table.find(self.hashes[row], |label| table.words_of(label, width).is_some_and(is_own));
+            let found = table
+                .find(self.hashes[row], |label| words_of(&table.pages, label, width).is_some_and(is_own));
             *label = found.unwrap_or(NO_LABEL);
-            match table.words_of(*label, width) {
+            match words_of(&table.pages, *label, width) {
                 Some(words) => out.copy_from_slice(words),
                 None => {
                     out.fill(0);

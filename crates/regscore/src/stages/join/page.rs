@@ -19,16 +19,26 @@ pub(crate) const MOST_PAGES: usize = (1 << (32 - PAGE_BITS)) - 1;
 pub(crate) struct Page {
     /// Each row's ids, then its numbers, then its keys.
     pub(super) words: Box<[u64]>,
+    /// Apart, so that the list of all pages stays in the cache: every look-up goes through it.
+    pub details: Box<Details>,
+}
+
+pub(crate) struct Details {
     /// The long texts of its ids, and of its keys.
-    pub(super) texts: Box<[Keys; 2]>,
-    /// Each column of ids as it was read, once [`Self::hash_ids`] has replaced long texts in `words`.
-    read_ids: Vec<Vec<Key>>,
+    pub(super) texts: [Keys; 2],
     /// Each row's hash, if that has had to be worked out from text.
     hashes: Vec<u64>,
     /// The labels that the filters keep, unless that is all. The others need no prediction.
     pub(super) kept: Option<RowMask>,
     pub input: usize,
     pub rows_before: u64,
+}
+
+/// The words of a label. `width` is the shape's, for a caller that knows it as a constant.
+#[inline(always)]
+pub(super) fn words_of(pages: &[Page], label: u32, width: usize) -> Option<&[u64]> {
+    let row = label as usize % PAGE_ROWS;
+    pages.get((label >> PAGE_BITS) as usize)?.words.get(row * width..(row + 1) * width)
 }
 
 /// How many columns of each kind a label has.
@@ -62,14 +72,16 @@ impl Page {
                     .zip(values)
                     .for_each(|(row, &value)| row[column] = value)
             };
-            let mut texts = Box::new([Keys::new(true), Keys::new(false)]);
+            let mut texts = [Keys::new(true), Keys::new(false)];
             let ids = plan.program.ids.iter().zip(0..).map(|(&id, column)| (id, column, 0));
             let keys = plan.keys.iter().zip(shape.ids + shape.numbers..).map(|(&id, column)| (id, column, 1));
             for (id, column, kind) in ids.chain(keys) {
                 let (own, all) = (&rows.words(id)[span.clone()], rows.keys(id));
                 if has_long_text(own) {
+                    if kind == 0 {
+                        texts[kind].reserve_for(own, all);
+                    }
                     let adopted: Vec<_> = own.iter().map(|&key| texts[kind].adopt(key, all)).collect();
-                    texts[kind].shrink();
                     fill(column, cast_slice(&adopted));
                 } else {
                     fill(column, cast_slice(own));
@@ -79,66 +91,82 @@ impl Page {
                 fill(column, cast_slice(&rows.numbers(id)[span.clone()]));
             }
             let kept = rows.kept.map(|kept| RowMask(kept.0[start / 64..span.end.div_ceil(64)].to_vec()));
-            Page {
-                words,
+            let details = Details {
                 texts,
-                read_ids: Vec::new(),
                 hashes: Vec::new(),
                 kept,
                 input: 0,
                 rows_before: rows_before + start as u64,
-            }
+            };
+            Page { words, details: details.into() }
         })
     }
 
-    fn read_ids(&self, shape: Shape, column: usize) -> Vec<Key> {
-        self.read_ids.get(column).cloned().unwrap_or_else(|| {
-            self.words.iter().skip(column).step_by(shape.words()).map(|&word| Key(word)).collect()
-        })
+    /// Each column of ids as it was read. Their long texts are numbered in turn, a column after another.
+    fn read_ids(&self, shape: Shape) -> Vec<Vec<Key>> {
+        let mut numbers = 0..;
+        let mut as_read = |&word: &u64| {
+            Key(word).long_text().and_then(|_| numbers.next()).map_or(Key(word), Key::of_long_text_numbered)
+        };
+        (0..shape.ids)
+            .map(|column| self.words[column..].iter().step_by(shape.words()).map(&mut as_read).collect())
+            .collect()
     }
 
-    pub(super) fn has_long_ids(&self) -> bool {
-        !self.texts[0].long_texts().is_empty()
+    pub(super) fn has_hashed_ids(&self) -> bool {
+        !self.details.hashes.is_empty()
+    }
+
+    /// The texts of its ids take most of its memory, and once they are hashed only a message needs them.
+    pub fn forget_ids(&mut self) {
+        self.details.texts[0] = Keys::default();
+    }
+
+    /// The first row that has an id with these words.
+    pub fn find(&self, shape: Shape, id: &[u64]) -> Option<usize> {
+        self.words.chunks_exact(shape.words()).position(|words| words.starts_with(id))
     }
 
     /// Readies it for a table, in which ids are compared by their words alone.
     pub fn hash_ids(&mut self, shape: Shape) {
-        if !self.has_long_ids() {
+        if self.details.texts[0].long_texts().is_empty() {
             return;
         }
-        self.read_ids = (0..shape.ids).map(|column| self.read_ids(shape, column)).collect();
-        self.hashes = vec![0; self.rows(shape)];
-        for (column, ids) in self.read_ids.iter().enumerate() {
-            hash_column(ids, &self.texts[0], &mut self.hashes, |row, word| {
+        self.details.hashes = vec![0; self.rows(shape)];
+        for (column, ids) in self.read_ids(shape).iter().enumerate() {
+            hash_column(ids, &self.details.texts[0], &mut self.details.hashes, |row, word| {
                 self.words[row * shape.words() + column] = word
             });
         }
     }
 
     pub(super) fn hashes(&self, shape: Shape) -> Vec<u64> {
-        if !self.hashes.is_empty() {
-            return self.hashes.clone();
+        if self.has_hashed_ids() {
+            return self.details.hashes.clone();
         }
         let mut hashes = vec![0; self.rows(shape)];
-        (0..shape.ids).for_each(|column| {
-            hash_column(&self.read_ids(shape, column), &self.texts[0], &mut hashes, |_, _| {})
-        });
+        self.read_ids(shape)
+            .iter()
+            .for_each(|ids| hash_column(ids, &self.details.texts[0], &mut hashes, |_, _| {}));
         hashes
     }
 
-    pub(super) fn describe(&self, shape: Shape, row: usize) -> String {
-        describe_id((0..shape.ids).map(|column| self.texts[0].text(self.read_ids(shape, column)[row])))
+    /// `None` if its ids have been forgotten.
+    pub(super) fn describe(&self, shape: Shape, row: usize) -> Option<String> {
+        let texts = &self.details.texts[0];
+        let is_forgotten = self.has_hashed_ids() && texts.long_texts().is_empty();
+        (!is_forgotten).then(|| describe_id(self.read_ids(shape).iter().map(|ids| texts.text(ids[row]))))
     }
 
     pub fn bytes(&self) -> usize {
-        let words = self.words.len() + self.hashes.len() + self.read_ids.iter().map(Vec::len).sum::<usize>();
-        size_of::<u64>() * words + self.texts.iter().map(Keys::text_bytes).sum::<usize>()
+        let words = self.words.len() + self.details.hashes.len();
+        size_of::<u64>() * words + self.details.texts.iter().map(Keys::text_bytes).sum::<usize>()
     }
 
     /// Those of its labels that are among these rows of its chunk.
     pub fn words_within(&self, rows: Range<u64>, shape: Shape) -> &[u64] {
-        let [start, end] =
-            [rows.start, rows.end].map(|row| row.saturating_sub(self.rows_before) as usize * shape.words());
+        let [start, end] = [rows.start, rows.end]
+            .map(|row| row.saturating_sub(self.details.rows_before) as usize * shape.words());
         &self.words[start..end.min(self.words.len())]
     }
 
@@ -148,6 +176,6 @@ impl Page {
 
     #[inline(always)]
     pub(super) fn is_kept(&self, row: usize) -> bool {
-        self.kept.as_ref().is_none_or(|kept| kept.has(row))
+        self.details.kept.as_ref().is_none_or(|kept| kept.has(row))
     }
 }

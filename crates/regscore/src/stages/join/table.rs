@@ -11,12 +11,15 @@ use regscore_io::{Error, Input, Keys, Result};
 
 use super::directory::Directory;
 use super::matched::Matched;
-use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape};
+use super::page::{PAGE_BITS, PAGE_ROWS, Page, Shape, words_of};
 use crate::exec::{Workers, lock};
 use crate::stages::mask::RowMask;
 
 /// Rows by which a prefetch runs ahead.
 pub(super) const LEAD: usize = 24;
+
+/// Reads the labels again, and gives the pages that have any of these ids.
+pub(crate) type ReadAgain<'a> = dyn Fn(&[&[u64]]) -> Result<Vec<Page>> + 'a;
 
 pub(crate) struct LabelTable {
     pub(super) shape: Shape,
@@ -31,7 +34,13 @@ pub(crate) struct LabelTable {
 
 impl LabelTable {
     /// An error if two labels have one id.
-    pub fn new(inputs: &[Input], shape: Shape, pages: Vec<Page>, workers: &Workers) -> Result<Self> {
+    pub fn new(
+        inputs: &[Input],
+        shape: Shape,
+        pages: Vec<Page>,
+        workers: &Workers,
+        read_again: &ReadAgain<'_>,
+    ) -> Result<Self> {
         let rows = pages.iter().map(|page| page.rows(shape)).sum::<usize>();
         let directory = Directory::new(&pages, shape, workers)?;
         let table = Self {
@@ -50,21 +59,24 @@ impl LabelTable {
         workers.for_each(table.pages.len(), rows > 1 << 16, |page| table.index(page, true, &repeated))?;
         let first = repeated.load(Relaxed);
         if first != u32::MAX {
-            return Err(table.duplicate(inputs, first));
+            return Err(table.duplicate(inputs, first, &table.describe(&[first], read_again)?[0]));
         }
         // Those that the filters leave out come last and in order, so they never hide another.
-        for page in (0..table.pages.len()).filter(|&page| table.pages[page].kept.is_some()) {
+        for page in (0..table.pages.len()).filter(|&page| table.pages[page].details.kept.is_some()) {
             table.index(page, false, &repeated);
         }
         Ok(table)
     }
 
-    fn duplicate(&self, inputs: &[Input], first: u32) -> Error {
+    fn duplicate(&self, inputs: &[Input], first: u32, id: &str) -> Error {
         let again =
             self.kept_labels().find(|&label| label > first && self.same_id(first, label)).unwrap_or(first);
         let place = |label: u32| {
             let page = self.page_of(label);
-            (inputs[page.input].name(), page.rows_before + u64::from(label) % PAGE_ROWS as u64 + 1)
+            (
+                inputs[page.details.input].name(),
+                page.details.rows_before + u64::from(label) % PAGE_ROWS as u64 + 1,
+            )
         };
         let ((file, row), (first_file, first_row)) = (place(again), place(first));
         let earlier = if first_file == file {
@@ -72,7 +84,7 @@ impl LabelTable {
         } else {
             format!("{first_file}, row {first_row}")
         };
-        Error::new(format!("duplicate id {}, which {earlier} has too", self.describe(first)))
+        Error::new(format!("duplicate id {id}, which {earlier} has too"))
             .hint(say!(
                 "Each id may have one label. If it takes several columns to tell rows apart, give ",
                 Opt::On,
@@ -88,17 +100,7 @@ impl LabelTable {
 
     /// Those of its keys.
     pub fn texts_of(&self, label: u32) -> &Keys {
-        &self.page_of(label).texts[1]
-    }
-
-    /// `width` is the shape's, for a caller that knows it as a constant.
-    #[inline(always)]
-    pub fn words_of(&self, label: u32, width: usize) -> Option<&[u64]> {
-        self.pages
-            .get((label >> PAGE_BITS) as usize)?
-            .words
-            .get(label as usize % PAGE_ROWS * width..)?
-            .get(..width)
+        &self.page_of(label).details.texts[1]
     }
 
     #[inline(always)]
@@ -163,8 +165,11 @@ impl LabelTable {
     }
 
     fn same_id(&self, label: u32, other: u32) -> bool {
-        let id = |label| Some(&self.words_of(label, self.shape.words())?[..self.shape.ids]);
-        id(label) == id(other)
+        self.id_of(label) == self.id_of(other)
+    }
+
+    fn id_of(&self, label: u32) -> &[u64] {
+        words_of(&self.pages, label, self.shape.words()).map_or(&[], |words| &words[..self.shape.ids])
     }
 
     pub(super) fn lend_matched(&self, model: &Option<String>) -> Matched {
@@ -193,7 +198,7 @@ impl LabelTable {
     /// How many of the labels that the filters keep no prediction has met.
     pub(super) fn count_unmet(&self, matched: &Matched) -> u64 {
         let of_page = |(number, page): (usize, &Page)| {
-            let mut unmet = page.kept.clone().unwrap_or_else(|| RowMask::all(page.rows(self.shape)));
+            let mut unmet = page.details.kept.clone().unwrap_or_else(|| RowMask::all(page.rows(self.shape)));
             unmet
                 .0
                 .iter_mut()
@@ -204,7 +209,19 @@ impl LabelTable {
         self.pages.iter().enumerate().map(of_page).sum()
     }
 
-    pub fn describe(&self, label: u32) -> String {
-        self.page_of(label).describe(self.shape, label as usize % PAGE_ROWS)
+    /// The id of each label, for a message.
+    pub fn describe(&self, labels: &[u32], read_again: &ReadAgain<'_>) -> Result<Vec<String>> {
+        let if_known = |&label: &u32| self.page_of(label).describe(self.shape, label as usize % PAGE_ROWS);
+        if let Some(known) = labels.iter().map(if_known).collect() {
+            return Ok(known);
+        }
+        let ids: Vec<_> = labels.iter().map(|&label| self.id_of(label)).collect();
+        let pages = read_again(&ids)?;
+        let describe =
+            |id| pages.iter().find_map(|page| page.describe(self.shape, page.find(self.shape, id)?));
+        ids.into_iter()
+            .map(describe)
+            .collect::<Option<_>>()
+            .ok_or_else(|| Error::new("the labels changed during the run"))
     }
 }

@@ -7,7 +7,7 @@ use regscore_io::{Error, Result};
 use super::ids::describe_id;
 use super::lookup::NO_LABEL;
 use super::matched::Matched;
-use super::table::{LEAD, LabelTable};
+use super::table::{LEAD, LabelTable, ReadAgain};
 use crate::group::KeyIds;
 use crate::plan::{KeyId, Program};
 use crate::request::ScoreOptions;
@@ -110,7 +110,13 @@ impl Unlabelled {
     }
 
     /// Once every chunk has been read. `models` is empty unless a column names them.
-    pub fn settle(self, options: &ScoreOptions, table: &LabelTable, models: &[&str]) -> Result<Unmatched> {
+    pub fn settle(
+        self,
+        options: &ScoreOptions,
+        table: &LabelTable,
+        models: &[&str],
+        read_again: &ReadAgain<'_>,
+    ) -> Result<Unmatched> {
         let predictions = if let [only] = &options.inputs[..] { only.name() } else { "the predictions" };
         let mut unmatched = Unmatched { predictions: self.count, labels: 0 };
         let mut sides = vec![(self.count, "prediction", "label".to_string(), self.examples)];
@@ -131,25 +137,24 @@ impl Unlabelled {
                 } else {
                     say!("")
                 };
-                return Err(Error::new(format!("duplicate id {}{from}", table.describe(label)))
-                    .hint(say!(
-                        "Each id may have one prediction. If it takes several columns to tell rows apart, give ",
-                        Opt::On,
-                        " for each.",
-                        apart
-                    ))
-                    .in_file(predictions));
+                return Err(Error::new(format!(
+                    "duplicate id {}{from}",
+                    table.describe(&[label], read_again)?[0]
+                ))
+                .hint(say!(
+                    "Each id may have one prediction. If it takes several columns to tell rows apart, give ",
+                    Opt::On,
+                    " for each.",
+                    apart
+                ))
+                .in_file(predictions));
             }
             let count = table.count_unmet(&matched);
             unmatched.labels += count;
-            if count > 0 && sides.len() <= EXAMPLES {
+            if count > 0 && sides.len() <= EXAMPLES && !options.report.skip_unmatched {
                 let unmet = table.kept_labels().filter(|&label| !matched.has(label)).take(EXAMPLES);
-                sides.push((
-                    count,
-                    "label",
-                    format!("prediction{from}"),
-                    unmet.map(|label| table.describe(label)).collect(),
-                ));
+                let examples = table.describe(&unmet.collect::<Vec<_>>(), read_again)?;
+                sides.push((count, "label", format!("prediction{from}"), examples));
             }
         }
         if options.report.skip_unmatched || unmatched == Unmatched::default() {
