@@ -254,9 +254,9 @@ impl Columns {
         }
     }
 
-    /// In place of what the options say that it was probed with.
-    pub fn in_chunks_of(mut self, rows: usize, is_last_input: bool) -> Self {
-        (self.options.chunk_rows, self.options.is_last_input) = (rows, is_last_input);
+    /// In place of the size in the options that it was probed with.
+    pub fn in_chunks_of(mut self, rows: usize) -> Self {
+        self.options.chunk_rows = rows;
         self
     }
 

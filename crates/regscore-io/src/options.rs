@@ -24,8 +24,6 @@ pub struct ReadOptions {
     pub mapping: Option<Mapping>,
     /// The size to aim for in a columnar chunk.
     pub chunk_rows: usize,
-    /// Whether no other input follows, so that its last chunks are better short.
-    pub is_last_input: bool,
     /// The size to aim for in a chunk of text.
     pub chunk_bytes: usize,
 }
@@ -54,7 +52,6 @@ impl Default for ReadOptions {
             statistics: false,
             mapping: None,
             chunk_rows: 1 << 20,
-            is_last_input: true,
             chunk_bytes: 1 << 21,
         }
     }

@@ -140,8 +140,7 @@ impl<P: Pass> Reader<'_, P> {
         columns: Columns,
         (selection, binding): (Selection, P::Binding),
     ) -> Result<OpenInput<P::Binding>> {
-        let source =
-            columns.in_chunks_of(self.options.chunk_rows, input + 1 == self.inputs.len()).open(&selection)?;
+        let source = columns.in_chunks_of(self.options.chunk_rows).open(&selection)?;
         self.observer.settled(format_args!("{}: {}", self.inputs[input].name(), source.description()));
         let place =
             Place { input, rows_before: 0, opening_hash: source.opening_hash(), fetches: source.fetches() };

@@ -143,7 +143,6 @@ impl ScoreOptions {
             statistics: !conditions.is_empty(),
             mapping: request.mapping,
             chunk_rows: usual.chunk_rows * chunk_factor,
-            is_last_input: usual.is_last_input,
             chunk_bytes: usual.chunk_bytes * chunk_factor,
         };
         let threads = request.parse(Opt::Threads, |text| {
