@@ -108,3 +108,11 @@ fn a_time_of_day_is_one_key_however_many_zeros_end_it() {
     let segments = &sandbox.report("a.csv --by at")["results"][0]["segments"];
     assert_eq!(pick(segments, "by/at rows"), json!([["01:02:03", 2], ["01:02:03.500", 1]]));
 }
+
+#[test]
+fn the_table_says_when_segments_lack_the_metric_to_rank_by() {
+    let sandbox = Sandbox::of("y_true,y_pred,g\n1,2,a\n2,4,a\n3,3,b\n4,8,b\n");
+    let table = |rank| sandbox.run(&format!("a.csv --by g --min-rows 1 --rank {rank}")).stdout;
+    assert!(table("median_ae").contains("In order of RMSE, since no segment has a value of Median AE."));
+    assert!(!table("mae").contains("In order of") && !table("smape").contains("In order of"));
+}

@@ -148,6 +148,12 @@ fn ranking(report: &Report, result: &SetResult, limits: Limits) -> Vec<Element> 
     let mut elements =
         Table { columns, rows: ranked.iter().take(MOST_RANKED).map(row).collect() }.within(limits);
 
+    if by.metric.label != *rank {
+        elements.push(Element::remark(&format!(
+            "In order of {}, since no segment has a value of {rank}.",
+            by.metric.label
+        )));
+    }
     let mut omitted = Vec::new();
     if let unshown @ 1.. = ranked.len().saturating_sub(MOST_RANKED) {
         omitted.push(format!("{} with a better {}", counted(unshown as u64, "segment"), by.metric.label));
