@@ -147,7 +147,7 @@ impl Keys {
     /// that it gives as an error is used, and not remembered.
     #[inline(always)]
     pub(crate) fn of_cell(&mut self, stored: &[u8], make: impl FnOnce(&mut Self) -> Result<Key, Key>) -> Key {
-        let cell = if self.seldom_repeats || self.remembered.rests() { None } else { Cell::of(stored) };
+        let cell = if self.seldom_repeats || self.remembered.lets_pass() { None } else { Cell::of(stored) };
         if let Some(key) = cell.and_then(|cell| self.remembered.find(&cell)) {
             return key;
         }

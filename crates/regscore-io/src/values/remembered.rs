@@ -71,9 +71,9 @@ impl RememberedCells {
     /// More would not stay in a processor's own cache.
     pub const MOST: usize = 1 << 13;
 
-    /// Whether to make the next cell's key without asking here, since lately most were new.
+    /// Counts a cell, and says whether to make its key without asking here, since lately most were new.
     #[inline(always)]
-    pub fn rests(&mut self) -> bool {
+    pub fn lets_pass(&mut self) -> bool {
         self.cells += 1;
         self.cells < 0
     }

@@ -59,9 +59,9 @@ impl Field<'_> {
 impl Catalog {
     /// The columns that `add` asks for are optional, unless something else needs them too.
     pub fn optionally<T>(&mut self, is_optional: bool, add: impl FnOnce(&mut Self) -> T) -> T {
-        self.is_adding_optional = is_optional;
+        let before = std::mem::replace(&mut self.is_adding_optional, is_optional);
         let added = add(self);
-        self.is_adding_optional = false;
+        self.is_adding_optional = before;
         added
     }
 

@@ -48,7 +48,6 @@ pub(crate) enum KeySource {
     Read,
     /// A column whose values seldom repeat.
     ReadAsId,
-
     Named(NumberId, Naming),
     File,
 }

@@ -60,6 +60,13 @@ impl<'a> Load<'a> {
     pub fn shape(&self) -> Shape {
         Shape::of(self.plan)
     }
+
+    /// A message needs only the first page that has each of its ids.
+    fn is_wanted(&self, page: &Page, earlier: &[Page]) -> bool {
+        let Purpose::Message(ids) = self.purpose else { return true };
+        let has = |page: &Page, id| page.find(self.shape(), id).is_some();
+        ids.iter().any(|id| !earlier.iter().any(|page| has(page, id)) && has(page, id))
+    }
 }
 
 pub(super) fn table(
@@ -76,7 +83,7 @@ pub(super) fn table(
     })
 }
 
-/// Those that have any of these ids, with their texts.
+/// The first that has each of these ids, with their texts.
 pub(super) fn pages_with(options: &ScoreOptions, plan: &Plan, ids: &[&[u64]]) -> Result<Vec<Page>> {
     let load = Load { purpose: Purpose::Message(ids), ..Load::new(options, plan) };
     let executor = Executor::new(Workers::new(options.threads), &options.read, &());
@@ -110,14 +117,12 @@ impl<'a> Pass for Load<'a> {
             if !matches!(self.purpose, Purpose::InStep) {
                 page.hash_ids(self.shape());
             }
-            match self.purpose {
-                Purpose::Table { can_read_again: true } => page.forget_ids(),
-                Purpose::Message(ids) if ids.iter().all(|id| page.find(self.shape(), id).is_none()) => {
-                    continue;
-                }
-                _ => {}
+            if let Purpose::Table { can_read_again: true } = self.purpose {
+                page.forget_ids();
             }
-            pages.push(page);
+            if self.is_wanted(&page, pages) {
+                pages.push(page);
+            }
         }
         Ok(())
     }
@@ -128,6 +133,9 @@ impl<'a> Pass for Load<'a> {
 
     fn commit(&self, loaded: &mut Loaded, pages: Vec<Page>, place: &Place) -> Result<()> {
         for mut page in pages {
+            if !self.is_wanted(&page, &loaded.pages) {
+                continue;
+            }
             page.details.input = place.input;
             page.details.rows_before += place.rows_before;
             loaded.bytes += page.bytes();

@@ -151,3 +151,14 @@ fn segments_of_two_keys_keep_their_rows_as_the_keys_grow_in_number() {
     let found = segments.map(|segment| (segment["by"].to_string(), segment["rows"].as_u64().unwrap()));
     assert_eq!(found.collect::<std::collections::BTreeMap<_, _>>(), wanted);
 }
+
+#[test]
+fn a_long_file_has_the_same_sums_wherever_it_comes() {
+    let (sandbox, mut random) = (Sandbox::with(&[]), fastrand::Rng::with_seed(4));
+    let mut column =
+        |name| (name, Arc::new(Float64Array::from_iter_values((0..700_000).map(|_| random.f64()))) as _);
+    sandbox.write_parquet("a.parquet", 1 << 20, vec![column("y_true"), column("y_pred")]);
+    sandbox.write("b.parquet", sandbox.read("a.parquet"));
+    let metrics = sandbox.results("a.parquet b.parquet --model file -m spearman", "metrics");
+    assert_eq!(metrics[0], metrics[1]);
+}

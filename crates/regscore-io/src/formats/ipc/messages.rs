@@ -8,7 +8,6 @@ use arrow_ipc::convert::{MessageBuffer, try_fb_to_schema};
 use arrow_ipc::reader::read_footer_length;
 use arrow_schema::Schema;
 use bytes::Bytes;
-
 use flatbuffers::{ErrorTraceDetail, InvalidFlatbuffer};
 
 use crate::error::{Error, Result};
@@ -189,7 +188,7 @@ fn listed_message(file: &Arc<FileBytes>, place: Range<u64>) -> Result<IpcMessage
     let missing = || Error::damaged("its footer lists a batch that is not there");
     let end = place.end.min(place.start.saturating_add(MOST_HEADER_BYTES.into()));
     let mut bytes = ByteSource::File(Arc::new(FileBytes::Memory(file.copy(place.start..end)?)), 0);
-    let (header, header_bytes) = bytes.header()?.ok_or_else(missing)?;
+    let (header, header_bytes) = bytes.header().ok().flatten().ok_or_else(missing)?;
     // With a wrong length of header, other bytes would be read as the values.
     if end < place.end || !bytes.is_at_end()? {
         return Err(missing());

@@ -10,7 +10,6 @@ use super::pages::{PagePlace, PageWalker, miscounted};
 use super::sieves::rule_out;
 use crate::error::Result;
 use crate::layout::Layout;
-use crate::options::ReadOptions;
 
 /// Each piece of a page has to find its start there, and to decode any dictionary again.
 const MOST_PIECES_A_PAGE: usize = 4;
@@ -61,7 +60,7 @@ pub(super) struct Cutter {
     file: Arc<ParquetFile>,
     layout: Arc<Layout>,
     chunk_rows: usize,
-    is_last_input: bool,
+
     group: usize,
     rows_before: u64,
     /// Within a row group that is being split: the next row, and each column's pages.
@@ -71,24 +70,8 @@ pub(super) struct Cutter {
 }
 
 impl Cutter {
-    pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, options: &ReadOptions) -> Self {
-        let &ReadOptions { chunk_rows, is_last_input, .. } = options;
-        Self {
-            file,
-            layout,
-            chunk_rows,
-            is_last_input,
-            group: 0,
-            rows_before: 0,
-            split: None,
-            spent: Vec::new(),
-        }
-    }
-
-    /// The rows to aim at. Chunks shorten towards the end of a scan, so that the threads finish together.
-    fn next_rows(&self) -> usize {
-        let rows_left = if self.is_last_input { self.file.rows - self.rows_before } else { u64::MAX };
-        (rows_left as usize / 4).clamp(self.chunk_rows.div_ceil(4), self.chunk_rows)
+    pub fn new(file: Arc<ParquetFile>, layout: Arc<Layout>, chunk_rows: usize) -> Self {
+        Self { file, layout, chunk_rows, group: 0, rows_before: 0, split: None, spent: Vec::new() }
     }
 
     /// Empty at the end of the file.
@@ -99,7 +82,7 @@ impl Cutter {
         let (all_rows, groups) =
             (self.file.footer().file_metadata().num_rows(), self.file.footer().num_row_groups());
         let least = (all_rows as usize / 16)
-            .clamp(self.chunk_rows.div_ceil(16), self.next_rows() - self.next_rows() / 4);
+            .clamp(self.chunk_rows.div_ceil(16), self.chunk_rows - self.chunk_rows / 4);
         while rows < least && self.group < groups {
             let piece = self.next_piece()?;
             self.rows_before += piece.rows as u64;
@@ -130,47 +113,18 @@ impl Cutter {
             self.group += 1;
             return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::None });
         }
-        // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
-        let is_flat = file.is_all_flat(group, &self.layout);
-        let piece_rows = if is_flat { self.next_rows() } else { self.chunk_rows.max(rows / 32) };
         // A list's pages don't say how many rows they hold.
-        if (self.split.is_none() && rows <= 2 * piece_rows)
-            || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
+        if rows <= 2 * self.chunk_rows || chunks.clone().any(|chunk| chunk.column_descr().max_rep_level() > 0)
         {
             self.group += 1;
             return Ok(GroupPiece { group, first_row: 0, rows_before, rows, pages: Coverage::All });
         }
+
         let (start, mut walkers) = match self.split.take() {
             Some(split) => split,
             None => (0, chunks.map(|chunk| PageWalker::new(&file.bytes, chunk)).collect::<Result<_>>()?),
         };
-        let starts =
-            walkers.iter_mut().map(|walker| walker.start_piece(start)).collect::<Result<Vec<_>>>()?;
-        let is_long = |page: &PagePlace| is_flat && page.rows.len() > 2 * piece_rows;
-        let long_pages = starts.iter().filter(|page| is_long(page));
-        let mut end = rows.min(start + piece_rows);
-        if let Some(longest) = long_pages.clone().map(|page| page.rows.len()).max() {
-            end = start + piece_rows.max(longest.div_ceil(MOST_PIECES_A_PAGE));
-            end = long_pages.fold(end.min(rows), |end, page| end.min(page.rows.end));
-        } else {
-            // To the end of the longest page that has been reached, so that no page is decoded many times.
-            let last_row = end - 1;
-            for walker in &mut walkers {
-                end = end.max(walker.seek(last_row)?.rows.end.min(rows));
-            }
-        }
-        let mut spans = Vec::new();
-        for (walker, first) in walkers.iter_mut().zip(starts) {
-            let last = walker.seek(end - 1)?;
-            if end == rows && (last.rows.end != rows || walker.seek(rows).is_ok()) {
-                return Err(miscounted());
-            }
-            spans.push(PageSpan {
-                bytes: first.bytes.start..last.bytes.end,
-                skipped_rows: start - first.rows.start,
-                shared: is_long(&first).then_some(first.shared),
-            });
-        }
+        let (end, spans) = self.cut(&mut walkers, start, rows)?;
         if end == rows {
             self.group += 1;
             self.spent = walkers;
@@ -184,5 +138,40 @@ impl Cutter {
             rows: end - start,
             pages: Coverage::Some(spans),
         })
+    }
+
+    /// The end of the piece that starts at this row of a group of `rows`, and its pages.
+    fn cut(&self, walkers: &mut [PageWalker], start: usize, rows: usize) -> Result<(usize, Vec<PageSpan>)> {
+        let mut in_each = |step: &dyn Fn(&mut PageWalker) -> Result<PagePlace>| -> Result<Vec<_>> {
+            let columns = walkers.iter_mut().zip(self.layout.numbers.iter().chain(&self.layout.keys));
+            columns
+                .map(|(walker, wanted)| step(walker).map_err(|error| error.in_column(&wanted.name)))
+                .collect()
+        };
+        let firsts = in_each(&|walker| walker.start_piece(start))?;
+        let is_flat = self.file.is_all_flat(self.group, &self.layout);
+        let is_long = |page: &PagePlace| is_flat && page.rows.len() > 2 * self.chunk_rows;
+        let long_pages = firsts.iter().filter(|page| is_long(page));
+        let end = if let Some(longest) = long_pages.clone().map(|page| page.rows.len()).max() {
+            let aim = rows.min(start + self.chunk_rows.max(longest.div_ceil(MOST_PIECES_A_PAGE)));
+            long_pages.fold(aim, |end, page| end.min(page.rows.end))
+        } else {
+            // The Arrow reader skips to each piece from the group's start, so with it the pieces must be few.
+            let aim = rows.min(start + self.chunk_rows.max(if is_flat { 0 } else { rows / 32 }));
+            // To the end of the longest page that has been reached, so that no page is decoded many times.
+            in_each(&|walker| walker.seek(aim - 1))?
+                .iter()
+                .fold(aim, |end, page| end.max(page.rows.end.min(rows)))
+        };
+        let lasts = in_each(&|walker| match walker.seek(end - 1)? {
+            last if end == rows && (last.rows.end != rows || walker.seek(rows).is_ok()) => Err(miscounted()),
+            last => Ok(last),
+        })?;
+        let span = |(first, last): (&PagePlace, PagePlace)| PageSpan {
+            bytes: first.bytes.start..last.bytes.end,
+            skipped_rows: start - first.rows.start,
+            shared: is_long(first).then(|| first.shared.clone()),
+        };
+        Ok((end, firsts.iter().zip(lasts).map(span).collect()))
     }
 }

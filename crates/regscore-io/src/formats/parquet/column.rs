@@ -4,10 +4,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast, cast_slice, cast_slice_mut};
-
 use fearless_simd::{Level, dispatch, prelude::*};
 use parquet::basic::Encoding;
-
 use parquet::file::metadata::ColumnChunkMetaData;
 
 use super::data_page::{OpenPage, SharedPage, unlisted};
@@ -138,7 +136,7 @@ impl<T: Pod> FlatColumn<T> {
         if !self.reach_rows()? || rows > self.rows {
             return Err(miscounted());
         }
-        let values = self.presence.as_ref().map_or(rows, |presence| count_ones(bits_of(presence, 0..rows)));
+        let values = values_in(&self.presence, rows);
         match &mut self.values {
             Values::Plain(bytes) => bytes.skip(values, self.width)?,
             Values::Streams(streams) => streams.next = values,
@@ -217,7 +215,7 @@ impl<T: Pod> FlatColumn<T> {
             }
             Some(Encoding::PLAIN) => Values::Plain(values),
             Some(Encoding::BYTE_STREAM_SPLIT) if let Some(width) = self.width => {
-                Values::Streams(Streams::new(values.current, width)?)
+                Values::Streams(Streams::new(values.current, values_in(&presence, rows), width)?)
             }
             Some(Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY) => {
                 if let Some(mut pages) = self.first_page.take()
@@ -233,6 +231,11 @@ impl<T: Pod> FlatColumn<T> {
         (self.rows, self.done, self.presence) = (rows, 0, presence);
         Ok(())
     }
+}
+
+/// In the first rows of a page.
+fn values_in(presence: &Option<Arc<Vec<u64>>>, rows: usize) -> usize {
+    presence.as_ref().map_or(rows, |presence| count_ones(bits_of(presence, 0..rows)))
 }
 
 /// Those of these rows, 64 to a word.

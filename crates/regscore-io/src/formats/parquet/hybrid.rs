@@ -4,7 +4,6 @@ use std::sync::OnceLock;
 
 use bytes::Bytes;
 use fearless_simd::{Bytes as _, Level, dispatch, prelude::*, u8x16, u8x32, u32x8};
-
 use regscore_core::prefetch;
 
 use crate::error::{Error, Result};

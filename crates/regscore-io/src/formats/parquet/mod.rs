@@ -66,7 +66,7 @@ impl Header for ParquetFile {
         let file = Arc::new(*self);
         file.fields.check(&layout)?;
         let description = format!("Parquet, {}", counted(file.footer().num_row_groups() as u64, "row group"));
-        let mut cutter = Cutter::new(file.clone(), layout.clone(), options);
+        let mut cutter = Cutter::new(file.clone(), layout.clone(), options.chunk_rows);
         let (fetched_file, fetched_layout) = (file.clone(), layout.clone());
         let mut source = Source::new(layout.clone(), description, move || {
             let pieces = cutter.next_chunk()?;

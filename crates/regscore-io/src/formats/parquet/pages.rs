@@ -14,9 +14,8 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::hybrid::varint;
-
 use super::data_page::SharedPage;
+use super::hybrid::varint;
 use super::snappy::Snappy;
 use crate::error::{Error, Result};
 use crate::store::{BulkReader, FileBytes, Forwards, Window};

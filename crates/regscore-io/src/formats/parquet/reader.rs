@@ -6,7 +6,6 @@ use super::chunks::{Coverage, GroupPiece};
 use super::column::{FlatColumn, PageSpan, is_flat};
 use super::fallback::ArrowColumn;
 use super::file::ParquetFile;
-
 use super::values::{KeyType, NumberType};
 use crate::arrays::{KeyDecoder, decode_numbers};
 use crate::batch::{BATCH_ROWS, Batch, NoOrigin, Sink};

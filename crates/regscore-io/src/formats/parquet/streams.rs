@@ -18,9 +18,10 @@ pub(super) struct Streams {
 }
 
 impl Streams {
-    pub fn new(bytes: Bytes, width: usize) -> Result<Self> {
-        if !bytes.len().is_multiple_of(width) {
-            return Err(Error::damaged("a page does not hold whole values"));
+    pub fn new(bytes: Bytes, values: usize, width: usize) -> Result<Self> {
+        // With any more bytes, each stream would be looked for in the wrong place.
+        if bytes.len() != values * width {
+            return Err(Error::damaged("a page has more or fewer bytes than its values need"));
         }
         Ok(Self { bytes, width, next: 0, joined: vec![0; JOINED_VALUES * width] })
     }

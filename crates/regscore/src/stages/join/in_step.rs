@@ -7,7 +7,6 @@ use regscore_io::{Error, Key, KeyValue, Keys, Result};
 
 use super::joined::Joined;
 use super::page::{Page, Shape};
-
 use crate::plan::Program;
 use crate::stages::rows::Rows;
 

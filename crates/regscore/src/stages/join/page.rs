@@ -102,7 +102,8 @@ impl Page {
         })
     }
 
-    /// Each column of ids as it was read. Their long texts are numbered in turn, a column after another.
+    /// Each column of ids as it was read. Each long text was given the next number, a column after another,
+    /// and its word is still marked as a long text's once it is a hash.
     fn read_ids(&self, shape: Shape) -> Vec<Vec<Key>> {
         let mut numbers = 0..;
         let mut as_read = |&word: &u64| {

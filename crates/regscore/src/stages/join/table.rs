@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use regscore_core::prefetch;
 use regscore_core::{Opt, say};
-
 use regscore_io::{Error, Input, Keys, Result};
 
 use super::directory::Directory;
@@ -18,7 +17,7 @@ use crate::stages::mask::RowMask;
 /// Rows by which a prefetch runs ahead.
 pub(super) const LEAD: usize = 24;
 
-/// Reads the labels again, and gives the pages that have any of these ids.
+/// Reads the labels again, and gives a page that has each of these ids.
 pub(crate) type ReadAgain<'a> = dyn Fn(&[&[u64]]) -> Result<Vec<Page>> + 'a;
 
 pub(crate) struct LabelTable {
