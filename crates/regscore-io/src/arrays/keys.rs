@@ -1,11 +1,13 @@
 //! Any array as keys.
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, downcast_dictionary_array, downcast_integer_array};
+use arrow_array::{Array, ArrayRef, BooleanArray, downcast_dictionary_array, downcast_integer_array};
 use arrow_buffer::ArrowNativeType;
 use arrow_schema::DataType;
+use fearless_simd::{Level, dispatch};
 
 use super::cells::{bytes_at, cell_text};
+use super::numbers::clear_nulls;
 use crate::values::{Key, Keys, Primitive, RememberedKeys, UUID_BYTES};
 
 /// Remembers, through one chunk, the keys that were slow to make.
@@ -29,16 +31,16 @@ impl KeyDecoder {
                     *slot = bytes.and_then(<[u8]>::as_array).map_or(Key::NULL, |bytes| keys.of_uuid(bytes));
                 }
             }
-            DataType::Boolean => {
-                let words = [b"false".as_slice(), b"true"].map(|word| keys.of_text(word));
-                out.iter_mut().zip(array.as_boolean()).for_each(|(slot, value)| *slot = value.map_or(Key::NULL, |value| words[usize::from(value)]));
-            }
+            DataType::Boolean => booleans(array.as_boolean(), keys, out),
             DataType::Dictionary(..) => downcast_dictionary_array! {
                 array => self.look_up(array.values(), array.keys().iter().map(|index| index.map(ArrowNativeType::as_usize)), keys, out),
                 _ => unreachable!("every dictionary has integer keys"),
             },
             _ => downcast_integer_array! {
-                array => out.iter_mut().zip(array).for_each(|(slot, value)| *slot = value.map_or(Key::NULL, |value| keys.of_integer(value.into()))),
+                array => {
+                    out.iter_mut().zip(array.values()).for_each(|(slot, &value)| *slot = keys.of_integer(value.into()));
+                    clear_nulls(array, out, Key::NULL);
+                },
                 _ => self.format(array, keys, out),
             },
         });
@@ -81,15 +83,30 @@ impl KeyDecoder {
         keys: &mut Keys,
         out: &mut [Key],
     ) {
-        let (nulls, primitive) = (array.nulls(), Primitive::of(array.data_type()));
-        for (row, (slot, &bits)) in out.iter_mut().zip(bits).enumerate() {
-            *slot = match primitive {
-                _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => Key::NULL,
-                Some(primitive) => self.formatted.of_primitive(primitive, bits.into(), keys),
-                None => self.formatted.key(bits.into(), keys, |_| cell_text(array, row)),
+        let values = bits.iter().map(|&bits| bits.into());
+        if let Some(primitive) = Primitive::of(array.data_type()) {
+            self.formatted.fill(primitive, values, keys, out);
+            return clear_nulls(array, out, Key::NULL);
+        }
+        for (row, (slot, bits)) in out.iter_mut().zip(values).enumerate() {
+            *slot = if array.is_null(row) {
+                Key::NULL
+            } else {
+                self.formatted.key(bits, keys, |_| cell_text(array, row))
             };
         }
     }
+}
+
+fn booleans(array: &BooleanArray, keys: &mut Keys, out: &mut [Key]) {
+    let [no, yes] = [b"false".as_slice(), b"true"].map(|word| keys.of_text(word));
+    let words = array.values().bit_chunks();
+    dispatch!(Level::new(), _ => for (out, word) in out.chunks_mut(64).zip(words.iter_padded()) {
+        for (bit, slot) in out.iter_mut().enumerate() {
+            *slot = if word >> bit & 1 == 1 { yes } else { no };
+        }
+    });
+    clear_nulls(array, out, Key::NULL);
 }
 
 fn texts<'a>(texts: impl Iterator<Item = Option<&'a str>>, keys: &mut Keys, out: &mut [Key]) {

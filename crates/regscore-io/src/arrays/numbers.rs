@@ -108,7 +108,7 @@ fn convert<T: ArrowPrimitiveType>(array: &dyn Array, out: &mut [f64], to_float: 
             *slot = to_float(value);
         }
     });
-    clear_nulls(array, out);
+    clear_nulls(array, out, f64::NAN);
 }
 
 /// Of the ticks of dates, timestamps or durations.
@@ -119,12 +119,12 @@ fn of_counts(array: &dyn Array, out: &mut [f64], mut to_float: impl FnMut(i64) -
     } else {
         out.iter_mut().zip(data.buffer::<i64>(0)).for_each(|(slot, &count)| *slot = to_float(count));
     }
-    clear_nulls(array, out);
+    clear_nulls(array, out, f64::NAN);
 }
 
-fn clear_nulls(array: &dyn Array, out: &mut [f64]) {
+pub(super) fn clear_nulls<T: Copy>(array: &dyn Array, out: &mut [T], null: T) {
     if let Some(nulls) = array.nulls() {
-        (!nulls.inner()).set_indices().for_each(|row| out[row] = f64::NAN);
+        (!nulls.inner()).set_indices().for_each(|row| out[row] = null);
     }
 }
 

@@ -75,16 +75,22 @@ impl Primitive {
         let (micros, is_zoned) = match self {
             Self::Float32 => return whole(f32::from_bits(bits as u32).into()),
             Self::Float64 => return whole(f64::from_bits(bits as u64)),
-            Self::Days => (bits.checked_mul(MICROS_A_DAY)?, false),
-            Self::Timestamp { ticks, is_zoned } => match ticks {
-                1 => (bits.checked_mul(1_000_000)?, is_zoned),
-                1000 => (bits.checked_mul(1000)?, is_zoned),
-                1_000_000 => (bits, is_zoned),
-                _ => ((bits % 1000 == 0).then_some(bits / 1000)?, is_zoned),
-            },
-            _ => return None,
+            Self::Timestamp { ticks: 1_000_000_000, is_zoned } => {
+                ((bits % 1000 == 0).then_some(bits / 1000)?, is_zoned)
+            }
+            _ => self.tick().and_then(|(micros, is_zoned)| Some((bits.checked_mul(micros)?, is_zoned)))?,
         };
         word_of_micros(micros, is_zoned).map(Key)
+    }
+
+    /// For a time whose tick is whole microseconds: how many, and whether it has a zone.
+    #[inline(always)]
+    pub(super) fn tick(self) -> Option<(i64, bool)> {
+        match self {
+            Self::Days => Some((MICROS_A_DAY, false)),
+            Self::Timestamp { ticks: ticks @ ..=1_000_000, is_zoned } => Some((1_000_000 / ticks, is_zoned)),
+            _ => None,
+        }
     }
 
     /// `None` for NaN. A time that no calendar reaches is written as its count.

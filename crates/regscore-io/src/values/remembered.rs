@@ -4,6 +4,7 @@ use hashbrown::HashTable;
 
 use super::keys::{GOLDEN_RATIO, Key, Keys, scramble};
 use super::primitive::Primitive;
+use super::time_keys::words_of_counts;
 
 /// The keys of cells, by their bytes as they are stored.
 #[derive(Clone, Debug, Default)]
@@ -119,8 +120,23 @@ impl RememberedKeys {
     const MOST: usize = 1 << 16;
     const RECENT_BITS: u32 = 12;
 
+    /// The key of each value, by its bits.
+    pub(crate) fn fill(
+        &mut self,
+        primitive: Primitive,
+        values: impl Iterator<Item = i64> + Clone,
+        keys: &mut Keys,
+        out: &mut [Key],
+    ) {
+        if primitive.tick().is_none_or(|tick| !words_of_counts(values.clone(), tick, out)) {
+            for (slot, bits) in out.iter_mut().zip(values) {
+                *slot = self.of_primitive(primitive, bits, keys);
+            }
+        }
+    }
+
     #[inline(always)]
-    pub(crate) fn of_primitive(&mut self, primitive: Primitive, bits: i64, keys: &mut Keys) -> Key {
+    fn of_primitive(&mut self, primitive: Primitive, bits: i64, keys: &mut Keys) -> Key {
         // Whether a float is whole can't be predicted, so all are looked for first.
         let is_float = matches!(primitive, Primitive::Float32 | Primitive::Float64);
         if !is_float && let Some(key) = primitive.key(bits) {

@@ -1,7 +1,9 @@
 //! Dates and timestamps as keys. Their word holds the microseconds, so their text is made only for a report.
 
 use chrono::{DateTime, NaiveDate};
+use fearless_simd::{Level, dispatch};
 
+use super::keys::Key;
 use super::times::Time;
 
 /// The low byte of the word. No short text has either, since its length is under eight.
@@ -12,6 +14,22 @@ const INSTANT: u8 = 9 << 2 | 1;
 #[inline(always)]
 pub(super) fn word_of_micros(micros: i64, is_zoned: bool) -> Option<u64> {
     Some(micros.checked_mul(1 << 8)? as u64 | u64::from(if is_zoned { INSTANT } else { WALL_CLOCK }))
+}
+
+/// As [`word_of_micros`] for each count of ticks, a vector at a time. Says whether all have a word.
+pub(super) fn words_of_counts(
+    counts: impl Iterator<Item = i64>,
+    (tick, is_zoned): (i64, bool),
+    out: &mut [Key],
+) -> bool {
+    let Some(zero) = word_of_micros(0, is_zoned) else { return false };
+    let (step, mut are_near) = (tick << 8, true);
+    let furthest = i64::MAX / step;
+    dispatch!(Level::new(), _ => for (slot, count) in out.iter_mut().zip(counts) {
+        are_near &= (-furthest <= count) & (count <= furthest);
+        *slot = Key(count.wrapping_mul(step) as u64 | zero);
+    });
+    are_near
 }
 
 #[inline(always)]
@@ -57,7 +75,7 @@ fn read(text: &[u8]) -> Option<u64> {
 
 #[cfg(test)]
 mod tests {
-    use crate::values::{Keys, Primitive};
+    use crate::values::{Key, Keys, Primitive, RememberedKeys};
 
     #[test]
     fn a_typed_value_and_its_text_are_one_key_which_gives_that_text_back() {
@@ -79,6 +97,9 @@ mod tests {
                 let text = primitive.text(bits).unwrap();
                 let spelled = keys.of_spelled(text.as_bytes());
                 assert_eq!(keys.text(spelled).unwrap(), text);
+                let mut filled = [Key::NULL];
+                RememberedKeys::default().fill(primitive, [bits].into_iter(), &mut keys, &mut filled);
+                assert_eq!(filled, [spelled], "{text}");
                 if let Some(key) = primitive.key(bits) {
                     assert_eq!(key, spelled, "{text}");
                     direct += 1;

@@ -21,7 +21,7 @@ const HELD_ROWS: std::ops::RangeInclusive<usize> = 1 << 13..=1 << 15;
 /// Rows are dealt out once a chunk has fewer than this many for each group, within the bounds below.
 const FEWEST_ROWS_A_GROUP: usize = 24;
 const MANY_GROUPS: std::ops::RangeInclusive<usize> = 1 << 11..=1 << 15;
-/// Rows that come in runs this long, on average, need no sorting.
+/// Rows that come in runs this long, on average, need no sorting. So many rows also fill a word of bits.
 const LONG_RUN: usize = 64;
 
 pub(crate) struct ChunkGroups<'a, G> {
@@ -223,7 +223,16 @@ fn long_runs(keys: &[&[Key]]) -> Option<Vec<usize>> {
                 keys[block.clone()].iter().fold(differing, |bits, key| bits | (key.0 ^ keys[from - 1].0));
         }
         if differing != 0 {
-            starts.extend(block.filter(|&row| keys.iter().any(|keys| keys[row] != keys[row - 1])));
+            let mut changes = 0;
+            for keys in keys {
+                let pairs = keys[block.clone()].iter().zip(&keys[from - 1..]).enumerate();
+                changes = pairs
+                    .fold(changes, |bits, (place, (key, before))| bits | u64::from(key != before) << place);
+            }
+            while changes != 0 {
+                starts.push(from + changes.trailing_zeros() as usize);
+                changes &= changes - 1;
+            }
             if starts.len() > 4 + from / LONG_RUN {
                 return None;
             }

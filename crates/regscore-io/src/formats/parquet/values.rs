@@ -226,18 +226,21 @@ impl KeyType {
             Self::Integer(IntegerType::U64) => {
                 convert(bytes, out, |stored| keys.of_integer(u64::from_le_bytes(stored).into()))
             }
-            Self::Primitive32(primitive, known) => convert(
-                bytes,
-                out,
-                #[inline(always)]
-                |stored| known.of_primitive(*primitive, i32::from_le_bytes(stored).into(), keys),
-            ),
-            Self::Primitive64(primitive, known) => convert(
-                bytes,
-                out,
-                #[inline(always)]
-                |stored| known.of_primitive(*primitive, i64::from_le_bytes(stored), keys),
-            ),
+            Self::Primitive32(primitive, known) => {
+                let stored = bytes.as_chunks().0.get(..out.len())?;
+                known.fill(
+                    *primitive,
+                    stored.iter().map(|&bytes| i32::from_le_bytes(bytes).into()),
+                    keys,
+                    out,
+                );
+                Some(size_of_val(stored))
+            }
+            Self::Primitive64(primitive, known) => {
+                let stored = bytes.as_chunks().0.get(..out.len())?;
+                known.fill(*primitive, stored.iter().map(|&bytes| i64::from_le_bytes(bytes)), keys, out);
+                Some(size_of_val(stored))
+            }
             Self::Uuid => convert(
                 bytes,
                 out,
