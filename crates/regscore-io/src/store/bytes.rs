@@ -9,13 +9,15 @@ use rustix::buffer::spare_capacity;
 use rustix::io::{pread, retry_on_intr};
 
 use super::ahead::Window;
-use super::mapping::{Mapped, Mapping, REGION};
+use super::mapping::{Mapped, Mapping};
 use super::remote::{Fetch, RemoteBytes};
 use super::sweep::Sweep;
 use crate::error::{Error, Result};
 
 /// A file this small is read whole, in one call.
 pub(super) const SMALL_FILE: u64 = 1 << 19;
+/// The most that the system maps on one touch, so the unit in which pages are released.
+const REGION: usize = 1 << 21;
 
 pub(crate) enum FileBytes {
     Memory(Bytes),
@@ -55,8 +57,8 @@ impl FileBytes {
 
     /// Call where nearly all of the file will be read.
     pub fn start_sweep(&self) {
-        if let Self::Disk { mapped: Some(mapped), sweep, .. } = self {
-            sweep.get_or_init(|| Sweep::start(mapped));
+        if let Self::Disk { file, length, sweep, .. } = self {
+            sweep.get_or_init(|| Sweep::start(file, *length));
         }
     }
 
@@ -64,19 +66,19 @@ impl FileBytes {
         if let Self::Disk { sweep, .. } = self { sweep.get()?.as_ref() } else { None }
     }
 
-    /// With nothing left mapped: for headers and footers, and for what outlives a chunk.
+    /// Without touching a mapping: for headers and footers, and for what outlives a chunk.
     pub fn copy(&self, range: Range<u64>) -> Result<Bytes> {
         match self {
             Self::Memory(bytes) => Ok(bytes.slice(within(&range, bytes.len() as u64)?)),
             Self::Remote { bytes, recent, .. } => {
                 within(&range, bytes.length).and_then(|_| bytes.read(range, recent))
             }
-            Self::Disk { length, .. } if let Some(sweep) = self.sweep() => {
-                sweep.copy(within(&range, *length)?).ok_or_else(|| Error::damaged("it ends early"))
-            }
+
             Self::Disk { file, length, .. } => {
+                let count = within(&range, *length)?.len();
+                self.sweep().inspect(|sweep| sweep.wait_for(range.start));
                 // Into spare capacity: clearing a buffer first would cost half as much as filling it.
-                let mut buffer = Vec::with_capacity(within(&range, *length)?.len());
+                let mut buffer = Vec::with_capacity(count);
                 while buffer.len() < buffer.capacity() {
                     let offset = range.start + buffer.len() as u64;
                     let read = retry_on_intr(|| pread(file, spare_capacity(&mut buffer), offset));
@@ -115,7 +117,13 @@ pub(crate) struct BulkReader {
     pub file: Arc<FileBytes>,
     /// With a count of owners of its own, which threads would otherwise fight over.
     mapped: Option<(Mapped, Bytes)>,
-    touched: Vec<Range<usize>>,
+    touched: Vec<Touched>,
+}
+
+/// A run of regions, of which the first have been released. A dictionary there may have been touched again since.
+struct Touched {
+    regions: Range<usize>,
+    trimmed_to: usize,
 }
 
 impl BulkReader {
@@ -140,9 +148,14 @@ impl BulkReader {
     /// Also for bytes that another reader has handed out, and that this thread touches.
     pub fn will_release(&mut self, range: Range<u64>) {
         let regions = range.start as usize / REGION..(range.end as usize).div_ceil(REGION);
-        match self.touched.iter_mut().find(|known| known.start <= regions.end && regions.start <= known.end) {
-            Some(known) => *known = known.start.min(regions.start)..known.end.max(regions.end),
-            None => self.touched.push(regions),
+        let meets =
+            |known: &&mut Touched| known.trimmed_to <= regions.end && regions.start <= known.regions.end;
+        match self.touched.iter_mut().find(meets) {
+            Some(known) => {
+                known.regions = known.regions.start.min(regions.start)..known.regions.end.max(regions.end);
+                known.trimmed_to = known.trimmed_to.min(regions.start);
+            }
+            None => self.touched.push(Touched { trimmed_to: regions.start, regions }),
         }
     }
 
@@ -161,17 +174,19 @@ impl BulkReader {
             return self.release();
         }
         let Some((mapped, _)) = &self.mapped else { return };
-        for regions in self.touched.iter_mut().filter(|regions| regions.len() > 1) {
-            let last = regions.end - 1;
-            mapped.release(std::mem::replace(&mut regions.start, last) * REGION..last * REGION);
+        for Touched { regions, trimmed_to } in &mut self.touched {
+            if *trimmed_to + 1 < regions.end {
+                let last = regions.end - 1;
+                mapped.release(std::mem::replace(trimmed_to, last) * REGION..last * REGION);
+            }
         }
     }
 
     fn release(&mut self) {
         if let Some((mapped, _)) = &self.mapped {
-            self.touched
-                .drain(..)
-                .for_each(|regions| mapped.release(regions.start * REGION..regions.end * REGION));
+            self.touched.drain(..).for_each(|Touched { regions, .. }| {
+                mapped.release(regions.start * REGION..regions.end * REGION)
+            });
         }
     }
 }

@@ -13,9 +13,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use memmap2::{Mmap, UncheckedAdvice};
 
-/// The most that the system maps on one touch, so the unit in which pages are released.
-pub(super) const REGION: usize = 1 << 21;
-
 /// The address range and file name of each live mapping.
 static LIVE: Mutex<Vec<(Range<usize>, String)>> = Mutex::new(Vec::new());
 
@@ -88,30 +85,6 @@ impl AsRef<[u8]> for Mapped {
 }
 
 impl Mapped {
-    /// Has the system read the file in large pages, which come sooner and then take half the time to map.
-    /// Says whether it will, and whether some of the file has yet to be read.
-    #[cfg(target_os = "linux")]
-    pub fn will_read_large_pages(&self) -> bool {
-        let map = &self.0.0;
-        map.advise(memmap2::Advice::HugePage).is_ok()
-            && !(1..4).all(|quarter| self.is_cached(map.len() / 4 * quarter))
-    }
-
-    #[cfg(not(target_os = "linux"))]
-    pub fn will_read_large_pages(&self) -> bool {
-        false
-    }
-
-    #[cfg(target_os = "linux")]
-    fn is_cached(&self, place: usize) -> bool {
-        /// A multiple of any size of page.
-        const ALIGNMENT: usize = 1 << 16;
-        let (page, mut residence) = (self.0.0[place - place % ALIGNMENT..].as_ptr(), 0);
-        // SAFETY: the address is within the mapping, and the answer for one page takes one byte.
-        let outcome = unsafe { libc::mincore(page.cast_mut().cast(), 1, &mut residence) };
-        outcome != 0 || residence & 1 == 1
-    }
-
     /// Stops counting these bytes as resident. They stay in the page cache.
     pub fn release(&self, range: Range<usize>) {
         let map = &self.0.0;

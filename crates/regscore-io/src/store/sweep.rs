@@ -1,54 +1,71 @@
-//! Reads a mapped file from the disk ahead of its readers, where they want nearly all of it. The system's own
-//! reading ahead is too short to keep the disk busy while they compute.
+//! Reads a file into the page cache ahead of its readers, where they want nearly all of it. Left to them, the disk
+//! would rest while they compute, and each header that they read out of turn would break the system's reading ahead.
 
-use std::ops::Range;
+use std::fs::File;
 use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, OnceLock};
 
-use bytes::Bytes;
-
-use super::mapping::{Mapped, REGION};
-
-/// How far it reads past the places that have been reached.
-const REGIONS_AHEAD: usize = 16;
+const STEP_BYTES: u64 = 1 << 21;
+/// How far it reads from each place that has been reached.
+const STEPS_AHEAD: usize = 16;
 
 /// Its thread ends when it is dropped.
 pub(crate) struct Sweep {
-    mapped: Mapped,
+    /// Each is set once that step has been tried. What went wrong there is left for a reader to meet.
+    steps: Arc<[OnceLock<()>]>,
     reached: Sender<usize>,
 }
 
 impl Sweep {
     /// `None` where it would gain nothing.
-    pub(super) fn start(mapped: &Mapped) -> Option<Self> {
-        let regions = mapped.as_ref().len().div_ceil(REGION);
-        if regions <= 2 || !mapped.will_read_large_pages() {
+    pub(super) fn start(file: &File, length: u64) -> Option<Self> {
+        if length <= 2 * STEP_BYTES || !(1..4).any(|quarter| would_wait(file, length / 4 * quarter)) {
             return None;
         }
-        let (own, (reached, places)) = (mapped.clone(), channel::<usize>());
+        let steps: Arc<[_]> = (0..=length / STEP_BYTES).map(|_| OnceLock::new()).collect();
+        let (file, nowhere) = (file.try_clone().ok()?, File::options().write(true).open("/dev/null").ok()?);
+        let (own_steps, (reached, firsts)) = (Arc::downgrade(&steps), channel());
         let read_ahead = move || {
-            let mut is_read = vec![false; regions];
-            for first in places.into_iter().map(|place| place / REGION) {
-                for (region, is_read) in is_read.iter_mut().enumerate().skip(first).take(REGIONS_AHEAD) {
-                    if !std::mem::replace(is_read, true) {
-                        std::hint::black_box(own.as_ref()[region * REGION]);
-                        own.release(region * REGION..(region + 1) * REGION);
-                    }
+            for step in firsts.into_iter().flat_map(|first: usize| first..first + STEPS_AHEAD) {
+                let Some(steps) = own_steps.upgrade() else { return };
+                if let Some(done) = steps.get(step) {
+                    done.get_or_init(|| send(&file, step as u64 * STEP_BYTES, &nowhere));
                 }
             }
         };
         std::thread::Builder::new().spawn(read_ahead).ok()?;
-        Some(Self { mapped: mapped.clone(), reached })
+        Some(Self { steps, reached })
     }
 
+    /// The place must lie within the file.
     pub(super) fn reach(&self, place: u64) {
-        _ = self.reached.send(place as usize);
+        _ = self.reached.send((place / STEP_BYTES) as usize);
     }
 
-    /// Through the mapping, since a short read would leave a small page in the way of the large one around it.
-    pub(super) fn copy(&self, range: Range<usize>) -> Option<Bytes> {
-        self.reach(range.start as u64);
-        let bytes = Bytes::copy_from_slice(self.mapped.as_ref().get(range.clone())?);
-        self.mapped.release(range.start / REGION * REGION..range.end.next_multiple_of(REGION));
-        Some(bytes)
+    pub(super) fn wait_for(&self, place: u64) {
+        self.reach(place);
+        self.steps[(place / STEP_BYTES) as usize].wait();
     }
 }
+
+/// Whether the system says that this byte is not in the cache.
+#[cfg(target_os = "linux")]
+fn would_wait(file: &File, place: u64) -> bool {
+    use rustix::io::{Errno, ReadWriteFlags, preadv2};
+    preadv2(file, &mut [std::io::IoSliceMut::new(&mut [0])], place, ReadWriteFlags::NOWAIT)
+        == Err(Errno::AGAIN)
+}
+
+/// Reads a step with no copy. Advice to fetch it would do so in small pages, at half the speed.
+#[cfg(target_os = "linux")]
+fn send(file: &File, mut start: u64, nowhere: &File) {
+    _ = rustix::fs::sendfile(nowhere, file, Some(&mut start), STEP_BYTES as usize);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn would_wait(_: &File, _: u64) -> bool {
+    false
+}
+
+#[cfg(not(target_os = "linux"))]
+fn send(_: &File, _: u64, _: &File) {}
