@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::cells::{bytes_at, cell_text};
 use super::numbers::clear_nulls;
-use crate::values::{Key, Keys, Primitive, RememberedKeys, UUID_BYTES};
+use crate::values::{Key, Keys, Primitive, RememberedKeys};
 
 /// Remembers, through one chunk, the keys that were slow to make.
 #[derive(Default)]
@@ -26,9 +26,13 @@ impl KeyDecoder {
             DataType::Utf8 => texts(array.as_string::<i32>().iter(), keys, out),
             DataType::LargeUtf8 => texts(array.as_string::<i64>().iter(), keys, out),
             DataType::Utf8View => texts(array.as_string_view().iter(), keys, out),
-            &DataType::FixedSizeBinary(width) if width == UUID_BYTES as i32 => {
+            DataType::FixedSizeBinary(_) => {
                 for (slot, bytes) in out.iter_mut().zip(array.as_fixed_size_binary()) {
-                    *slot = bytes.and_then(<[u8]>::as_array).map_or(Key::NULL, |bytes| keys.of_uuid(bytes));
+                    *slot = match bytes {
+                        None => Key::NULL,
+                        Some(bytes) if let Some(uuid) = bytes.as_array() => keys.of_uuid(uuid),
+                        Some(bytes) => keys.of_stored_text(bytes),
+                    };
                 }
             }
             DataType::Boolean => booleans(array.as_boolean(), keys, out),

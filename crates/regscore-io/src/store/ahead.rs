@@ -79,16 +79,13 @@ impl FileBytes {
     #[cfg(target_os = "linux")]
     fn advise(&self, range: Range<u64>) {
         use rustix::fs::{Advice, fadvise};
-        use rustix::io::{ReadWriteFlags, preadv2};
         /// The system cuts advice down to the most that it would read ahead, and this is the usual least.
         const ADVISED_BYTES: u64 = 1 << 17;
 
         let Self::Disk { file, .. } = self else { return };
         // Or a look at the cache would itself set off reading ahead.
         _ = fadvise(file, 0, None, Advice::Random);
-        let mut byte = [0];
-        let middle = range.start.midpoint(range.end);
-        if preadv2(file, &mut [std::io::IoSliceMut::new(&mut byte)], middle, ReadWriteFlags::NOWAIT).is_ok() {
+        if super::sweep::read_if_cached(file, range.start.midpoint(range.end)).is_ok() {
             return;
         }
         for start in range.clone().step_by(ADVISED_BYTES as usize) {

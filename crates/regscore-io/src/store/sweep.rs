@@ -48,12 +48,17 @@ impl Sweep {
     }
 }
 
+/// Reads a byte, unless that would wait for the disk.
+#[cfg(target_os = "linux")]
+pub(super) fn read_if_cached(file: &File, place: u64) -> rustix::io::Result<usize> {
+    use rustix::io::{ReadWriteFlags, preadv2};
+    preadv2(file, &mut [std::io::IoSliceMut::new(&mut [0])], place, ReadWriteFlags::NOWAIT)
+}
+
 /// Whether the system says that this byte is not in the cache.
 #[cfg(target_os = "linux")]
 fn would_wait(file: &File, place: u64) -> bool {
-    use rustix::io::{Errno, ReadWriteFlags, preadv2};
-    preadv2(file, &mut [std::io::IoSliceMut::new(&mut [0])], place, ReadWriteFlags::NOWAIT)
-        == Err(Errno::AGAIN)
+    read_if_cached(file, place) == Err(rustix::io::Errno::AGAIN)
 }
 
 /// Reads a step with no copy. Advice to fetch it would do so in small pages, at half the speed.

@@ -75,7 +75,7 @@ impl<'a> Executor<'a> {
         'a: 'p,
     {
         let reader = Reader { pass, inputs, options, observer: self.observer };
-        let probed = probed.map(|probed| reader.open_probed(probed)).transpose()?;
+        let probed = reader.open_probed(probed)?;
         Ok(OnDemand::new(reader, probed, self.workers.threads))
     }
 
@@ -88,8 +88,7 @@ impl<'a> Executor<'a> {
         total: P::Total,
     ) -> Result<P::Total> {
         let reader = Reader { pass, inputs, options: self.options, observer: self.observer };
-        let mut feed =
-            Feed::new(probed.map(|probed| reader.open_probed(probed)).transpose()?, self.workers.threads);
+        let mut feed = Feed::new(reader.open_probed(probed)?, self.workers.threads);
         let is_worth_sharing = feed.has_several(&reader);
         let ledger = Ledger {
             total,

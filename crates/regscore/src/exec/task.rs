@@ -128,10 +128,11 @@ impl<P: Pass> Reader<'_, P> {
     }
 
     /// An input that planning has probed, by its place. A pipe can't be probed again.
-    pub fn open_probed(&self, (input, columns): (usize, Columns)) -> Result<OpenInput<P::Binding>> {
+    pub fn open_probed(&self, probed: Option<(usize, Columns)>) -> Result<Option<OpenInput<P::Binding>>> {
+        let Some((input, columns)) = probed else { return Ok(None) };
         let bound =
             self.pass.bind(input, &columns).map_err(|error| error.in_file(self.inputs[input].name()))?;
-        self.open_bound(input, columns, bound)
+        self.open_bound(input, columns, bound).map(Some)
     }
 
     fn open_bound(

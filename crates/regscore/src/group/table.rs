@@ -80,7 +80,12 @@ impl HeldRows {
 
 impl Numbering {
     pub fn count(&self) -> usize {
-        self.pairs.last().map_or(self.values[0].keys.len(), PairIds::count)
+        self.count_through(self.pairs.len())
+    }
+
+    /// The combinations of the key columns up to this one.
+    fn count_through(&self, column: usize) -> usize {
+        self.pairs[..column].last().map_or(self.values[0].keys.len(), PairIds::count)
     }
 
     /// Replaces `ids` with the number of each row's combination.
@@ -89,9 +94,7 @@ impl Numbering {
         for (column, keys) in columns.enumerate() {
             self.values[column].extend(ids, keys);
             if column > 0 {
-                let firsts = column
-                    .checked_sub(2)
-                    .map_or(self.values[0].keys.len(), |before| self.pairs[before].count());
+                let firsts = self.count_through(column - 1);
                 self.pairs[column - 1].replace(ids, [firsts, self.values[column].keys.len()]);
             }
         }

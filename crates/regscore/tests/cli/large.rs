@@ -22,6 +22,14 @@ fn wide_csv(rows: usize, change: impl Fn(usize) -> Option<&'static str>) -> Stri
     text
 }
 
+/// `a.parquet`, in one row group.
+fn write_noise(sandbox: &Sandbox, rows: usize, seed: u64) {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut column =
+        |name| (name, Arc::new(Float64Array::from_iter_values((0..rows).map(|_| random.f64()))) as _);
+    sandbox.write_parquet("a.parquet", 1 << 20, vec![column("y_true"), column("y_pred")]);
+}
+
 #[test]
 fn any_thread_count_gives_the_same_bytes() {
     let sandbox = Sandbox::of(&wide_csv(6000, |_| None));
@@ -125,10 +133,8 @@ fn many_segments_across_chunks_and_sets() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_file_that_must_come_from_the_disk_gives_the_same_report() {
-    let (sandbox, mut random) = (Sandbox::of(&wide_csv(6000, |_| None)), fastrand::Rng::with_seed(2));
-    let mut column =
-        |name| (name, Arc::new(Float64Array::from_iter_values((0..600_000).map(|_| random.f64()))) as _);
-    sandbox.write_parquet("a.parquet", 1 << 20, vec![column("y_true"), column("y_pred")]);
+    let sandbox = Sandbox::of(&wide_csv(6000, |_| None));
+    write_noise(&sandbox, 600_000, 2);
     for file in ["a.csv", "a.parquet"] {
         let cached = sandbox.run(&format!("{file} --format json"));
         let evict = format!("sync {file} && dd if={file} iflag=nocache count=0");
@@ -154,10 +160,8 @@ fn segments_of_two_keys_keep_their_rows_as_the_keys_grow_in_number() {
 
 #[test]
 fn a_long_file_has_the_same_sums_wherever_it_comes() {
-    let (sandbox, mut random) = (Sandbox::with(&[]), fastrand::Rng::with_seed(4));
-    let mut column =
-        |name| (name, Arc::new(Float64Array::from_iter_values((0..700_000).map(|_| random.f64()))) as _);
-    sandbox.write_parquet("a.parquet", 1 << 20, vec![column("y_true"), column("y_pred")]);
+    let sandbox = Sandbox::with(&[]);
+    write_noise(&sandbox, 700_000, 4);
     sandbox.write("b.parquet", sandbox.read("a.parquet"));
     let metrics = sandbox.results("a.parquet b.parquet --model file -m spearman", "metrics");
     assert_eq!(metrics[0], metrics[1]);

@@ -94,9 +94,12 @@ impl ByteSource {
 
     /// `None` at the end marker.
     fn message(&mut self) -> Result<Option<IpcMessage>> {
-        let Some((header, header_bytes)) = self.header()? else { return Ok(None) };
+        self.header()?.map(|header| self.body_of(header)).transpose()
+    }
+
+    fn body_of(&mut self, (header, header_bytes): (MessageBuffer, u64)) -> Result<IpcMessage> {
         let (file, body) = self.pass(header.as_ref().bodyLength() as u64)?;
-        Ok(Some(IpcMessage { header, header_bytes, file, body }))
+        Ok(IpcMessage { header, header_bytes, file, body })
     }
 
     /// With the bytes that it takes.
@@ -188,13 +191,12 @@ fn listed_message(file: &Arc<FileBytes>, place: Range<u64>) -> Result<IpcMessage
     let missing = || Error::damaged("its footer lists a batch that is not there");
     let end = place.end.min(place.start.saturating_add(MOST_HEADER_BYTES.into()));
     let mut bytes = ByteSource::File(Arc::new(FileBytes::Memory(file.copy(place.start..end)?)), 0);
-    let (header, header_bytes) = bytes.header().ok().flatten().ok_or_else(missing)?;
+    let header = bytes.header().ok().flatten().ok_or_else(missing)?;
     // With a wrong length of header, other bytes would be read as the values.
     if end < place.end || !bytes.is_at_end()? {
         return Err(missing());
     }
-    let (file, body) = ByteSource::File(file.clone(), end).pass(header.as_ref().bodyLength() as u64)?;
-    Ok(IpcMessage { header, header_bytes, file, body })
+    ByteSource::File(file.clone(), end).body_of(header)
 }
 
 /// Polars 1.0 to 1.30 wrote a batch's list of counts of view buffers off its alignment, which the

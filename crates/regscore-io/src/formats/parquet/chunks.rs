@@ -60,7 +60,6 @@ pub(super) struct Cutter {
     file: Arc<ParquetFile>,
     layout: Arc<Layout>,
     chunk_rows: usize,
-
     group: usize,
     rows_before: u64,
     /// Within a row group that is being split: the next row, and each column's pages.
